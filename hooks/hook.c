@@ -21,11 +21,15 @@ struct hook_creation *hook_begin_creation(struct hook_context *context, struct c
 	return context->creation;
 }
 
-/* Its sandbox id is its own id. An image's annotation cannot fake that, since ids are random. */
+const char *pause_container_id(const struct hook_context *context)
+{
+	return pairs_get(&context->config->annotations, "io.kubernetes.cri.sandbox-id");
+}
+
+/* An image's annotation cannot fake this, since ids are random. */
 bool is_pause_container(const struct hook_context *context)
 {
-	return text_equal(pairs_get(&context->config->annotations, "io.kubernetes.cri.sandbox-id"),
-	                  context->id);
+	return text_equal(pause_container_id(context), context->id);
 }
 
 int joined_sandbox_open(const struct hook_context *context)

@@ -148,7 +148,8 @@ struct builtin_hook {
 void hook_begin_launch(struct hook_context *context, struct process *process);
 struct hook_creation *hook_begin_creation(struct hook_context *context, struct config *config);
 
-/* Whether this is the container that holds a Pod's namespaces. */
+/* The container that holds the Pod's namespaces, or NULL outside a Pod. */
+const char *pause_container_id(const struct hook_context *context);
 bool is_pause_container(const struct hook_context *context);
 /* During `create`: the state directory of the sandbox that the container joins. */
 int joined_sandbox_open(const struct hook_context *context);

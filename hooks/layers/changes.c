@@ -106,7 +106,8 @@ int manifest_write(int store, struct manifest *manifest)
 
 	for (size_t i = 0; i < manifest->layers.count; i++) {
 		json_add_string(layers, manifest->layers.items[i].key, manifest->layers.items[i].value);
-		if (collect_stamps(store, pool_printf(UPPER_DIRECTORY, i), &manifest->own) < 0)
+		if (collect_stamps(store, pool_printf(UPPER_DIRECTORY, overlay_numbered(i)), &manifest->own) <
+		    0)
 			return -1;
 	}
 	strings_sort(&manifest->own);
@@ -263,7 +264,9 @@ static int read_layer(const struct held_layers *layers, const struct manifest *m
 		return fail_errno("open %s, to compare with", layer->value);
 	if (walk.lower < 0)
 		log_warning("%s is gone, so changed files count as added", layer->value);
-	walk.upper = open_below(layers->store, pool_printf(UPPER_DIRECTORY, number), O_PATH);
+	/* That of a Pod's layer is mounted there. */
+	walk.upper = openat(layers->store, pool_printf(UPPER_DIRECTORY, overlay_numbered(number)),
+	                    O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	if (walk.upper < 0)
 		return fail_errno("open the layer");
 	return layers->only || text_equal(layer->key, "/") ? visit_content(&walk, &top)

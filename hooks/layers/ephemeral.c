@@ -2,7 +2,8 @@
  * Puts throwaway layers over a container's root and binds.
  *
  * The parent chooses the layers. Init makes them, so that they belong to the container's user namespace, and
- * sends their tmpfs back for the parent to keep until `delete`.
+ * sends their tmpfs back for the parent to keep until `delete`. A Pod's volume has one layer for all
+ * containers. Its upper directory is mounted in the tmpfs of each, where `diff` finds it like any other.
  */
 #include "hooks/layers/ephemeral.h"
 
@@ -18,12 +19,14 @@
 #include "hooks/layers/changes.h"
 #include "hooks/layers/layer_mount.h"
 #include "hooks/layers/overlay.h"
+#include "hooks/layers/pod_layer.h"
 #include "hooks/mounts/host_mount.h"
 #include "spec/policy/keys.h"
 
 struct layer {
 	const struct mount *mount; /* NULL for the root */
 	const char *path, *source;
+	struct pod_layer *shared; /* NULL if the layer is this container's alone */
 	dev_t device; /* the overlay's, once init has made it */
 };
 
@@ -55,6 +58,8 @@ static int add_layer(const struct hook_context *context, const struct mount *mou
 	struct layer_plan *plan = context->creation->layers;
 	const char *source = mount ? mount->source : context->config->root.path;
 	cleanup_close int fd = open(source, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct pod_layer *shared =
+		mount && pod_layer_is_possible(context) ? pool_new(struct pod_layer) : NULL;
 
 	vector_for_each(layer, &plan->layers)
 		if (layer->mount == mount)
@@ -65,8 +70,10 @@ static int add_layer(const struct hook_context *context, const struct mount *mou
 		return fail_errno("open %s", source);
 	if (!(source = fd_path(fd)) || ((!mount || mount->recursive) && check_submounts(context, source) < 0))
 		return -1;
+	if (shared && pod_layer_open(context, fd, plan->store.size, shared) < 0)
+		return -1;
 	*vector_push(&plan->layers) =
-		(struct layer){ mount, path_clean(mount ? mount->destination : "/"), source };
+		(struct layer){ mount, path_clean(mount ? mount->destination : "/"), source, shared };
 	return 0;
 }
 
@@ -121,22 +128,37 @@ static int add_entry(const struct hook_context *context, const char *entry)
 	return add_path(context, meant ?: entry);
 }
 
+static const char *upper_of(const struct layer_plan *plan, const struct layer *layer)
+{
+	return pool_printf(UPPER_DIRECTORY, overlay_numbered(layer - plan->layers.items));
+}
+
+static int open_overlay(struct layer_plan *plan, struct layer *layer, int lower, int spot)
+{
+	if (!layer->shared)
+		return overlay_make(&plan->store, overlay_numbered(layer - plan->layers.items), lower, spot);
+	if (overlay_store_prepare(&plan->store) < 0)
+		return -1;
+	return mkdirat(plan->store.tree, upper_of(plan, layer), 0700) < 0
+	               ? fail_errno("create its mount point")
+	               : take_fd(&layer->shared->overlay);
+}
+
 static int substitute(struct hook_context *context, const struct mount *mount, int tree)
 {
 	struct layer_plan *plan = context->creation->layers;
 	vector_for_each(layer, &plan->layers) {
+		cleanup_close int overlay = -1;
 		struct stat status;
-		int overlay;
 
 		if (layer->mount != mount)
 			continue;
-		overlay = overlay_make(&plan->store, layer - plan->layers.items, tree,
-		                       context->creation->root_fd, mount && mount_is_read_only(mount));
-		if (overlay < 0)
+		overlay = open_overlay(plan, layer, tree, context->creation->root_fd);
+		if (overlay < 0 || overlay_restrict(overlay, tree, mount && mount_is_read_only(mount)) < 0)
 			return fail_within("make a throwaway layer over %s", layer->source);
 		if (fstat(overlay, &status) == 0)
 			layer->device = status.st_dev;
-		return overlay;
+		return take_fd(&overlay);
 	}
 	return tree;
 }
@@ -148,6 +170,8 @@ static int choose_layers(struct hook_context *context)
 	int pair[2];
 
 	plan->store.tree = plan->user_namespace = -1;
+	plan->store.size = wanted->size ?: key_fallback("ephemeral.size");
+	plan->store.label = context->config->mount_label;
 	if (is_pause_container(context))
 		return 0;
 	if (wanted->root && add_root(context) < 0)
@@ -161,8 +185,6 @@ static int choose_layers(struct hook_context *context)
 		return -1;
 	plan->to_parent = pair[0];
 	plan->from_init = pair[1];
-	plan->store.size = wanted->size ?: key_fallback("ephemeral.size");
-	plan->store.label = context->config->mount_label;
 	context->creation->substitute_tree = substitute;
 	return 0;
 }
@@ -255,6 +277,19 @@ static int hand_over(struct hook_context *context)
 	return message_send_fd(plan->to_parent, MESSAGE_DONE, plan->store.tree);
 }
 
+static int show_shared(const struct layer_plan *plan, const struct layer *layer, int store)
+{
+	cleanup_close int upper = take_fd(&layer->shared->upper);
+	cleanup_close int place = openat(store, upper_of(plan, layer), O_PATH | O_NOFOLLOW | O_CLOEXEC);
+
+	close_fd(&layer->shared->overlay);
+	if (place < 0)
+		return fail_errno("open its mount point");
+	return mount_change(upper, false, (struct mount_attr){ .attr_set = LAYERS_INERT }) < 0
+	               ? -1
+	               : mount_attach(upper, place);
+}
+
 static int keep(struct hook_context *context)
 {
 	struct layer_plan *plan = context->creation->layers;
@@ -266,12 +301,19 @@ static int keep(struct hook_context *context)
 	close_fd(&plan->from_init);
 	if (tree < 0 || layer_mount_put(context->state_fd, context->program, tree, user_namespace) < 0)
 		return fail_within("keep the throwaway layers");
+	vector_for_each(layer, &plan->layers)
+		if (layer->shared && show_shared(plan, layer, tree) < 0)
+			return fail_within("keep the Pod's layer at %s", layer->path);
 	return 0;
 }
 
 static int discard(struct hook_context *context)
 {
-	return layer_mount_clear(context->state_fd, pool_printf("%s/%s", context->state_root, context->id));
+	const char *path = pool_printf("%s/%s", context->state_root, context->id);
+
+	return layer_mount_detach(context->state_fd, path, POD_STORE) < 0
+	               ? -1
+	               : layer_mount_clear(context->state_fd, path);
 }
 
 const struct builtin_hook ephemeral_hook = { {

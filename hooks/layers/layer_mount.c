@@ -19,7 +19,6 @@
 #include "hooks/ipc/helper.h"
 
 #define MOUNT_POINT "layers"
-#define INERT (MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC)
 
 static int open_mount_point(int state_fd)
 {
@@ -47,7 +46,7 @@ int layer_mount_put(int state_fd, const char *program, int tree, int user_namesp
 
 	if (mount_point < 0)
 		return fail_errno("create " MOUNT_POINT);
-	if (mount_change(tree, false, (struct mount_attr){ .attr_set = INERT }) == 0)
+	if (mount_change(tree, false, (struct mount_attr){ .attr_set = LAYERS_INERT }) == 0)
 		return mount_attach(tree, mount_point);
 	return error_code() == EPERM ? start_keeper(state_fd, program, tree, user_namespace) : -1;
 }
@@ -100,10 +99,17 @@ int layer_mount_open(int state_fd, int *ret_user_namespace)
 	            "`podman unshare`");
 }
 
+int layer_mount_detach(int state_fd, const char *state_path, const char *name)
+{
+	if (unlinkat(state_fd, name, AT_REMOVEDIR) < 0 && errno == EBUSY &&
+	    umount2(pool_printf("%s/%s", state_path, name), MNT_DETACH | UMOUNT_NOFOLLOW) < 0)
+		return fail_errno("unmount the throwaway layers");
+	return 0;
+}
+
 int layer_mount_clear(int state_fd, const char *state_path)
 {
-	if (unlinkat(state_fd, MOUNT_POINT, AT_REMOVEDIR) < 0 && errno == EBUSY &&
-	    umount2(pool_printf("%s/" MOUNT_POINT, state_path), MNT_DETACH | UMOUNT_NOFOLLOW) < 0)
-		return fail_errno("unmount the throwaway layers");
-	return helper_end(state_fd, KEEPER_PID_FILE, 0);
+	return layer_mount_detach(state_fd, state_path, MOUNT_POINT) < 0
+	               ? -1
+	               : helper_end(state_fd, KEEPER_PID_FILE, 0);
 }

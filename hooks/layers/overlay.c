@@ -24,20 +24,26 @@
 /* Each of these would leave a part of a change outside the upper directory, or in another form. */
 #define SELF_CONTAINED "metacopy=off index=off xino=off"
 
+const char *overlay_numbered(size_t number)
+{
+	return pool_printf("%zu", number);
+}
+
 bool overlay_renames_directories(const char *xattr_prefix)
 {
 	return text_after(xattr_prefix, "trusted.");
 }
 
-static int make_store(struct overlay_store *store)
+int overlay_store_prepare(struct overlay_store *store)
 {
 	static const char *const prefixes[] = { "trusted.overlay.", "user.overlay." };
 	strings options = text_split(pool_printf("mode=700 size=%" PRIu64 " nr_inodes=%" PRIu64, store->size,
 	                                         store->size / BYTES_PER_INODE),
 	                             " ");
 
-	store->tree = mount_new_tree("tmpfs", "layers", &options, 0);
-	if (store->tree < 0)
+	if (store->xattr_prefix)
+		return 0;
+	if (store->tree < 0 && (store->tree = mount_new_tree("tmpfs", "layers", &options, 0)) < 0)
 		return -1;
 	/* Without its attributes an overlay still mounts, and then cannot replace a directory. */
 	array_for_each(prefix, prefixes) {
@@ -84,54 +90,55 @@ static int imitate(int upper, int lower)
 	return 0;
 }
 
-static unsigned restrictions_of(const struct statvfs *status)
+int overlay_restrict(int overlay, int lower, bool read_only)
 {
-	return (status->f_flag & ST_NOSUID ? MOUNT_ATTR_NOSUID : 0) |
-	       (status->f_flag & ST_NODEV ? MOUNT_ATTR_NODEV : 0) |
-	       (status->f_flag & ST_NOEXEC ? MOUNT_ATTR_NOEXEC : 0) |
-	       (status->f_flag & STATVFS_NOSYMFOLLOW ? MOUNT_ATTR_NOSYMFOLLOW : 0);
+	struct mount_attr change = { .attr_set = read_only ? MOUNT_ATTR_RDONLY : 0 };
+	struct statvfs status;
+
+	if (fstatvfs(lower, &status) < 0)
+		return fail_errno("statvfs");
+	change.attr_set |= (status.f_flag & ST_NOSUID ? MOUNT_ATTR_NOSUID : 0) |
+	                   (status.f_flag & ST_NODEV ? MOUNT_ATTR_NODEV : 0) |
+	                   (status.f_flag & ST_NOEXEC ? MOUNT_ATTR_NOEXEC : 0) |
+	                   (status.f_flag & STATVFS_NOSYMFOLLOW ? MOUNT_ATTR_NOSYMFOLLOW : 0);
+	return mount_change(overlay, false, change);
 }
 
-static int mount_overlay(const struct overlay_store *store, int attached, size_t number, int lower,
-                         bool read_only)
+static int mount_overlay(const struct overlay_store *store, int attached, const char *name, int lower)
 {
-	cleanup_close int upper = make_directory(attached, pool_printf(UPPER_DIRECTORY, number));
-	cleanup_close int work = make_directory(attached, pool_printf("work%zu", number));
-	cleanup_close int place = make_directory(attached, pool_printf("lower%zu", number));
+	cleanup_close int upper = make_directory(attached, pool_printf(UPPER_DIRECTORY, name));
+	cleanup_close int work = make_directory(attached, pool_printf("work%s", name));
+	cleanup_close int place = make_directory(attached, pool_printf("lower%s", name));
 	strings options =
 		text_split(pool_printf(SELF_CONTAINED " lowerdir=%s upperdir=%s workdir=%s",
 	                               fd_proc_path(lower), fd_proc_path(upper), fd_proc_path(work)),
 	                   " ");
-	struct statvfs status;
 	int overlay;
 
 	if (upper < 0 || work < 0 || place < 0 || mount_attach(lower, place) < 0 || imitate(upper, lower) < 0)
 		return -1;
-	if (fstatvfs(lower, &status) < 0)
-		return fail_errno("statvfs");
 	if (text_after(store->xattr_prefix, "user."))
 		strings_add(&options, "userxattr");
 	strings_add(&options, overlay_renames_directories(store->xattr_prefix) ? "redirect_dir=on"
 	                                                                       : "redirect_dir=nofollow");
 	if (!text_empty(store->label))
 		strings_add(&options, pool_printf("context=%s", store->label));
-	overlay = mount_new_tree("overlay", "overlay", &options,
-	                         restrictions_of(&status) | (read_only ? MOUNT_ATTR_RDONLY : 0));
+	overlay = mount_new_tree("overlay", "overlay", &options, 0);
 	return overlay < 0
 	               ? fail_advising("overlays stack only two deep, and not on every file system; use a "
 	                               "copy on an ordinary one" DOCTOR_ADVICE)
 	               : overlay;
 }
 
-int overlay_make(struct overlay_store *store, size_t number, int lower, int spot, bool read_only)
+int overlay_make(struct overlay_store *store, const char *name, int lower, int spot)
 {
 	cleanup_close int attached = -1, overlay = -1;
 
-	if (store->tree < 0 && make_store(store) < 0)
+	if (overlay_store_prepare(store) < 0)
 		return -1;
 	attached = take_fd(&store->tree);
 	if (mount_attach(attached, spot) < 0 || (store->tree = mount_clone_tree(attached, false)) < 0 ||
-	    (overlay = mount_overlay(store, attached, number, lower, read_only)) < 0)
+	    (overlay = mount_overlay(store, attached, name, lower)) < 0)
 		return -1;
 	return umount2(fd_proc_path(attached), MNT_DETACH) < 0 ? fail_errno("detach the tmpfs")
 	                                                       : take_fd(&overlay);

@@ -279,6 +279,32 @@ gateways_of() { pod_states "$1" | while read -r state; do jq .pid "$state/gatewa
 	assert_contains request:allowed.test:allow dns:denied.test:deny
 }
 
+@test "what an init container writes under a layer, the others see, and the node's volume does not" {
+	pod_create layered 'policy({"ephemeral.paths": "/work"}) | .spec.volumes = [{name: "work", emptyDir: {}}] |
+		.spec.initContainers = [container("init"; "echo cloned >/work/file; exit")] |
+		.spec.containers += [container("second"; ":")] |
+		(.spec.initContainers[], .spec.containers[]).volumeMounts = [{name: "work", mountPath: "/work"}]'
+	await_ready layered
+	pod_sh layered 'echo edited >>/work/file' -c app
+	pod_sh layered 'cat /work/file' -c second
+	assert_output cloned edited
+	assert_equal "$(ls -A "/var/lib/kubelet/pods/$(pod_field layered .metadata.uid)/volumes/kubernetes.io~empty-dir/work")" ''
+	try "$RUNTIME" diff default/layered/second
+	assert_contains 'A /work/file'
+	kubectl delete pod layered
+	await not grep pod-layers /proc/self/mountinfo
+}
+
+@test "a projected volume is removed, whatever it holds, unless scrub.keep names it" {
+	pod_create projected 'policy({"scrub.keep": "/kept"}) |
+		.spec.volumes = [{name: "facts", projected: {sources: [{configMap: {name: "kube-root-ca.crt"}},
+			{downwardAPI: {items: [{path: "name", fieldRef: {fieldPath: "metadata.name"}}]}}]}}] |
+		app.volumeMounts = [{name: "facts", mountPath: ("/kept", "/other")}]'
+	await_ready projected
+	pod_sh projected 'ls /kept; test -e /other/name || echo "$AGENT_RUNC_SCRUBBED"'
+	assert_contains ca.crt name /other
+}
+
 @test "on gVisor a Pod has its policy, its shared localhost, probes and exec, also as a restricted user" {
 	require "$ENGINES/gvisor/usr/bin/runsc"
 	host_file '{"gvisor": {"runsc": "'"$ENGINES"'/gvisor/usr/bin/runsc"}}'

@@ -133,6 +133,36 @@ CHANGES='echo new >/etc/added; echo new >edited; rm removed; rm -r tree; mkdir t
 	[ ! -e "$ROOTFS/made" ]
 }
 
+@test "a Pod's containers share one layer over a volume, which outlasts each and ends with the Pod" {
+	[ "$VARIANT" = root ] || skip 'a layer is shared only without a user namespace'
+	local before pause=$ID
+	in_pod() { config --arg id "$pause" '.annotations["io.kubernetes.cri.sandbox-id"] = $id'; }
+	member() {
+		busybox_bundle "member-$1"
+		set_network "/proc/$(ID=$pause state_of .pid)/ns/net"
+		in_pod
+		bind_mount "$WORK" /mnt/work "${@:2}"
+	}
+	in_pod
+	set_args sleep 600
+	start_container
+	before=$(find "$WORK" -printf '%p %s %C@\n')
+	member filler
+	run_sh 'cd /mnt/work; echo filled >edited; rm removed; touch /in-its-root || :'
+	assert_success
+	member reader ro
+	run_sh 'cd /mnt/work; cat edited; ls removed /in-its-root; touch new' --keep
+	assert_contains filled 'removed: No such' 'in-its-root: No such' Read-only
+	try runtime diff "$ID"
+	assert_contains 'C /mnt/work/edited' 'D /mnt/work/removed'
+	runtime delete "$ID"
+	assert_equal "$(find "$WORK" -printf '%p %s %C@\n')" "$before"
+	ID=$pause
+	runtime delete --force "$ID"
+	assert_nothing_left
+	not grep -F "$STATE" /proc/self/mountinfo
+}
+
 @test "scrubbing, secrets and trust work on top" {
 	echo 'machine example.com password fake-password' >"$WORK/.netrc"
 	echo fake-token-0123456789 >"$WORK/token"
