@@ -2,6 +2,7 @@ noinst_LIBRARIES += libbase.a
 libbase_a_SOURCES = \
 	base/cleanup.h \
 	base/clock.h \
+	base/compat.c base/compat.h \
 	base/decode.c base/decode.h \
 	base/error.c base/error.h \
 	base/file.c base/file.h \

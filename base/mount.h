@@ -2,8 +2,8 @@
 #pragma once
 
 #include <stdint.h>
-#include <sys/mount.h>
 
+#include "base/compat.h"
 #include "base/vector.h"
 
 /* OPTIONS are "key" or "key=value", and may be NULL; ATTRIBUTES are MOUNT_ATTR_* bits. */

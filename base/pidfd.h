@@ -2,9 +2,9 @@
 #pragma once
 
 #include <stdint.h>
-#include <sys/pidfd.h>
 #include <sys/types.h>
 
+#include "base/compat.h"
 #include "base/vector.h"
 
 /* The fields of /proc/PID/stat from the third on, at the indexes that proc(5) gives them. */

@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/compat.h"
 #include "base/log.h"
 #include "base/passwd.h"
 #include "base/pool.h"

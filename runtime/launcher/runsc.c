@@ -8,9 +8,9 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mount.h>
 
 #include "base/cleanup.h"
+#include "base/compat.h"
 #include "base/file.h"
 #include "base/message.h"
 #include "base/pool.h"

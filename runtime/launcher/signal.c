@@ -1,8 +1,7 @@
 /* Sends LAUNCHER_SIGNAL. */
 #include "runtime/launcher/signal.h"
 
-#include <sys/pidfd.h>
-
+#include "base/compat.h"
 #include "base/error.h"
 #include "runtime/launcher/protocol.h"
 

@@ -8,6 +8,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/compat.h"
 #include "base/pool.h"
 #include "base/text.h"
 #include "runtime/process/job.h"

@@ -1,8 +1,7 @@
 /* Decodes a mount, and sorts its options. */
 #include "spec/oci/mount.h"
 
-#include <sys/mount.h>
-
+#include "base/compat.h"
 #include "base/pool.h"
 #include "base/text.h"
 

@@ -1,7 +1,6 @@
 /* Sentences of the runtime specification that no test of a running container reaches. */
+#include "base/compat.h"
 #include "tests/unit/unit.h"
-
-#include <sys/mount.h>
 
 #include "base/pool.h"
 #include "base/text.h"
