@@ -1,7 +1,8 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -iquote $(top_srcdir) \
 	-DPKGLIBEXECDIR='"$(pkglibexecdir)"' -DPKGDATADIR='"$(pkgdatadir)"' \
-	$(YAJL_CFLAGS) $(CAP_CFLAGS) $(SECCOMP_CFLAGS) $(MOUNT_CFLAGS) $(NETLINK_CFLAGS) $(SYSTEMD_CFLAGS) \
-	$(ARCHIVE_CFLAGS) $(GATEWAY_CFLAGS) $(LLHTTP_CFLAGS) $(CMOCKA_CFLAGS)
+	$(YAJL_CFLAGS) $(CAP_CFLAGS) $(SECCOMP_CFLAGS) $(MOUNT_CFLAGS) $(MNL_CFLAGS) $(NFTNL_CFLAGS) \
+	$(SYSTEMD_CFLAGS) $(ARCHIVE_CFLAGS) $(EVENT_CFLAGS) $(CARES_CFLAGS) $(OPENSSL_CFLAGS) $(NGHTTP2_CFLAGS) \
+	$(ZLIB_CFLAGS) $(LLHTTP_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wno-missing-field-initializers -Wno-unused-parameter \
 	-fPIE -fstack-protector-strong -fstack-clash-protection -ffunction-sections -fdata-sections
@@ -47,7 +48,7 @@ CLEANFILES += recipes
 completiondir = $(datadir)/bash-completion/completions
 
 install-data-local: agent-runc$(EXEEXT)
-	$(top_srcdir)/contrib/man-page ./agent-runc$(EXEEXT) $(DESTDIR)$(mandir)/man8
+	EMULATOR='$(EMULATOR)' $(top_srcdir)/contrib/man-page ./agent-runc$(EXEEXT) $(DESTDIR)$(mandir)/man8
 	$(MKDIR_P) $(DESTDIR)$(completiondir)
 	$(INSTALL_DATA) $(top_srcdir)/contrib/completion.bash $(DESTDIR)$(completiondir)/agent-runc
 	$(MKDIR_P) $(DESTDIR)$(pkgdatadir)/schemas

@@ -13,6 +13,9 @@
 
 #include <stddef.h>
 
+/* Where agent-runc is installed, once /proc/self/exe may no longer tell. */
+extern const char *library_program;
+
 /* Fills TABLE with the address of each of NAMES. The first slot is filled last, and marks the table whole. */
 int library_load(const char *file, const char *const *names, void *table, size_t count);
 
@@ -28,3 +31,18 @@ int library_load(const char *file, const char *const *names, void *table, size_t
 		static const char *const names[] = { FUNCTIONS(LIBRARY_NAME) }; \
 		return library_load(file, names, &table, sizeof(names) / sizeof(names[0])); \
 	}
+
+/* The same, but a portable build links the library's static archive instead of carrying the shared one. */
+#ifdef PORTABLE
+#define LIBRARY_ADDRESS(function) function,
+#define DEFINE_LINKABLE_LIBRARY(table, file, FUNCTIONS) \
+	static const struct { \
+		FUNCTIONS(LIBRARY_SLOT) \
+	} table = { FUNCTIONS(LIBRARY_ADDRESS) }; \
+	static int table##_load(void) \
+	{ \
+		return 0; \
+	}
+#else
+#define DEFINE_LINKABLE_LIBRARY DEFINE_LIBRARY
+#endif

@@ -1,6 +1,6 @@
 bin_PROGRAMS += agent-runc
 agent_runc_SOURCES = runtime/main.c
-agent_runc_LDADD = libruntime.a libhooks.a libspec.a libbase.a $(YAJL_LIBS) $(CAP_LIBS)
+agent_runc_LDADD = libruntime.a libhooks.a libspec.a libbase.a $(YAJL_LIBS) $(CAP_LIBS) $(LINKABLE_LIBS)
 
 # Static, since it runs in whatever root the task has.
 pkglibexec_PROGRAMS += agent-runc-init

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/library.h"
 #include "base/log.h"
 #include "base/nscall.h"
 #include "base/pool.h"
@@ -196,6 +197,7 @@ static int run(const struct command *command, const char *const *arguments, char
 	job_inherit_signals();
 	if (!globals.program && !(globals.program = realpath("/proc/self/exe", pool_alloc(PATH_MAX))))
 		return fail_errno("find agent-runc itself");
+	library_program = globals.program;
 	if (complete_globals() < 0 || (command->lookup && operands.count &&
 	                               container_resolve_name(&globals, command->lookup, operands.items) < 0))
 		return -1;

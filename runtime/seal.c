@@ -3,18 +3,22 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/sendfile.h>
 #include <sys/statvfs.h>
 
 #include "base/cleanup.h"
+#include "base/compat.h"
 #include "base/error.h"
 #include "base/pool.h"
 #include "base/rootpath.h"
+#include "base/text.h"
 #include "runtime/remap.h"
 
-/* Once sealed, /proc/self/exe no longer tells where the program is installed. */
+/*
+ * Once sealed, /proc/self/exe no longer tells where the program is installed, so argv[0] does. The variable
+ * repeats it as a mark. Alone it counts for nothing, since the path leads to helpers and libraries.
+ */
 #define PROGRAM_VARIABLE "_AGENT_RUNC_PROGRAM"
 #define SEALS (F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE)
 
@@ -78,7 +82,7 @@ int seal_executable(char **argv, const char **ret_program)
 
 	if (executable < 0)
 		return fail_errno("open /proc/self/exe");
-	if (program && is_sealed(executable)) {
+	if (program && text_equal(program, argv[0]) && is_sealed(executable)) {
 		*ret_program = pool_strdup(program);
 		prctl(PR_SET_NAME, "agent-runc");
 		return unsetenv(PROGRAM_VARIABLE);
@@ -93,6 +97,7 @@ int seal_executable(char **argv, const char **ret_program)
 	}
 	if (sealed < 0 && (sealed = sealed_copy(executable)) < 0)
 		return -1;
+	argv[0] = (char *)program;
 	if (setenv(PROGRAM_VARIABLE, program, 1) == 0)
 		fexecve(sealed, argv, environ);
 	return fail_errno("execute the sealed agent-runc");

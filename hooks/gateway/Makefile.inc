@@ -1,7 +1,8 @@
 pkglibexec_PROGRAMS += agent-runc-gateway
 agent_runc_gateway_SOURCES = hooks/gateway/main.c
 agent_runc_gateway_LDADD = libgateway.a libhooks.a libspec.a libbase.a \
-	$(GATEWAY_LIBS) $(LLHTTP_LIBS) $(YAJL_LIBS) $(CAP_LIBS) $(SECCOMP_LIBS) -lresolv
+	$(EVENT_LIBS) $(CARES_LIBS) $(OPENSSL_LIBS) $(NGHTTP2_LIBS) $(ZLIB_LIBS) \
+	$(LLHTTP_LIBS) $(YAJL_LIBS) $(CAP_LIBS) $(SECCOMP_LIBS) -lresolv
 
 noinst_LIBRARIES += libgateway.a
 libgateway_a_SOURCES = \

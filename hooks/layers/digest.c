@@ -1,7 +1,10 @@
 /* Hashes with libcrypto, which only the commands that need it load. */
 #include "hooks/layers/digest.h"
 
-#include <openssl/evp.h>
+/* EVP would read openssl.cnf, which can name libraries, and bring all of OpenSSL into a portable build. */
+#define OPENSSL_SUPPRESS_DEPRECATED
+#include <openssl/sha.h>
+#include <stdio.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -9,43 +12,31 @@
 #include "base/library.h"
 #include "base/pool.h"
 
-#define FUNCTIONS(F) \
-	F(EVP_MD_CTX_new) \
-	F(EVP_MD_CTX_free) \
-	F(EVP_sha256) \
-	F(EVP_DigestInit) \
-	F(EVP_DigestUpdate) \
-	F(EVP_DigestFinal)
-DEFINE_LIBRARY(lib, "libcrypto.so.3", FUNCTIONS)
+#define FUNCTIONS(F) F(SHA256_Init) F(SHA256_Update) F(SHA256_Final)
+DEFINE_LINKABLE_LIBRARY(lib, "libcrypto.so.3", FUNCTIONS)
 
-static int hash(EVP_MD_CTX *context, int fd, off_t size, unsigned char *ret)
+static int hash(int fd, off_t size, unsigned char *ret)
 {
 	static char buffer[1 << 16];
-	bool good = lib.EVP_DigestInit(context, lib.EVP_sha256());
+	SHA256_CTX context;
+	bool good = lib.SHA256_Init(&context);
 	ssize_t got = 1;
 
 	for (off_t at = 0; good && got && at < size; at += got) {
 		got = pread(fd, buffer, MIN((off_t)sizeof(buffer), size - at), at);
 		if (got < 0)
 			return fail_errno("read it");
-		good = lib.EVP_DigestUpdate(context, buffer, got);
+		good = lib.SHA256_Update(&context, buffer, got);
 	}
-	return good && lib.EVP_DigestFinal(context, ret, NULL) ? 0 : fail("OpenSSL gives no SHA-256");
+	return good && lib.SHA256_Final(ret, &context) ? 0 : fail("OpenSSL gives no SHA-256");
 }
 
 const char *digest_file(int fd, off_t size)
 {
 	unsigned char sum[DIGEST_LENGTH / 2];
 	char *text = pool_alloc(DIGEST_LENGTH + 1);
-	EVP_MD_CTX *context;
-	int result;
 
-	if (lib_load() < 0)
-		return NULL;
-	context = allocated(lib.EVP_MD_CTX_new());
-	result = hash(context, fd, size, sum);
-	lib.EVP_MD_CTX_free(context);
-	if (result < 0)
+	if (lib_load() < 0 || hash(fd, size, sum) < 0)
 		return NULL;
 	for (size_t i = 0; i < sizeof(sum); i++)
 		sprintf(text + 2 * i, "%02x", sum[i]);

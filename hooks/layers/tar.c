@@ -49,7 +49,7 @@
 	F(archive_entry_linkresolver_set_strategy) \
 	F(archive_entry_linkresolver_free) \
 	F(archive_entry_linkify)
-DEFINE_LIBRARY(lib, "libarchive.so.13", FUNCTIONS)
+DEFINE_LINKABLE_LIBRARY(lib, "libarchive.so.13", FUNCTIONS)
 
 struct writer {
 	const struct changes *changes;

@@ -14,4 +14,4 @@ agent_runc_supervisor_SOURCES = \
 	hooks/supervisor/setup.c hooks/supervisor/setup.h \
 	hooks/supervisor/watcher.c hooks/supervisor/watcher.h \
 	hooks/supervisor/workload.c hooks/supervisor/workload.h
-agent_runc_supervisor_LDADD = libhooks.a libspec.a libbase.a $(YAJL_LIBS) $(NETLINK_LIBS)
+agent_runc_supervisor_LDADD = libhooks.a libspec.a libbase.a $(YAJL_LIBS) $(NFTNL_LIBS) $(MNL_LIBS)

@@ -37,7 +37,7 @@
 	F(archive_entry_symlink) \
 	F(archive_entry_hardlink) \
 	F(archive_entry_stat)
-DEFINE_LIBRARY(lib, "libarchive.so.13", FUNCTIONS)
+DEFINE_LINKABLE_LIBRARY(lib, "libarchive.so.13", FUNCTIONS)
 
 static void free_archive(struct archive **archive)
 {

@@ -16,7 +16,7 @@
 #define WORD_ENDS WHITE_SPACE "\"',;"
 
 #define FUNCTIONS(F) F(__b64_ntop) F(__b64_pton)
-DEFINE_LIBRARY(libresolv, "libresolv.so.2", FUNCTIONS)
+DEFINE_LINKABLE_LIBRARY(libresolv, "libresolv.so.2", FUNCTIONS)
 
 void field_add(struct credential_fields *fields, struct credential_field field)
 {
