@@ -97,6 +97,13 @@ static bool is_kernel_file_system(const struct host_mount *host_mount)
 	return false;
 }
 
+/* `task` makes its bundle in the state root. */
+static bool is_skeleton(const struct hook_context *context, const struct host_mount *host_mount)
+{
+	return context->task.workspace && !host_mount->mount && !host_mount->submount &&
+	       path_below(context->config->root.path, context->config->bundle);
+}
+
 static int confine_host_mount(const struct host_mount *host_mount, const struct path_ancestry *state,
                               const struct path_ancestry *audit)
 {
@@ -178,7 +185,7 @@ int confine_files(struct hook_context *context, bool host_root, bool whole_proc)
 	    path_ancestry_of(context->creation->audit_directory, &audit) < 0)
 		return -1;
 	vector_for_each(host_mount, list)
-		if (confine_host_mount(host_mount, &state, &audit) < 0)
+		if (!is_skeleton(context, host_mount) && confine_host_mount(host_mount, &state, &audit) < 0)
 			return fail_within("%s", mount_label(host_mount->mount));
 	return protect_host_file(context, list);
 }

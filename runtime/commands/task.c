@@ -149,9 +149,10 @@ static int run_in_bundle(struct guard *guard)
 	const char *cause;
 	int status;
 
-	if (*guard->bundle != '/' || mkdir(guard->bundle, 0700) < 0)
-		return fail("cannot create %s; set TMPDIR to the absolute path of a writable directory",
-		            guard->bundle);
+	if (container_make_root(guard->globals) < 0)
+		return -1;
+	if (mkdir(guard->bundle, 0700) < 0)
+		return fail_errno("create %s", guard->bundle);
 	status = run_guarded(guard);
 	cause = pool_strdup(error_text());
 	if (directory_remove(AT_FDCWD, guard->bundle) < 0)
@@ -203,7 +204,8 @@ int task_run(const struct globals *globals, const char *agent, const strings *op
 	if (dry_run)
 		return print_plan(&task, &list);
 	guard.id = name ?: pool_printf("task-%s", tag);
-	guard.bundle = pool_printf("%s/agent-runc-task.%s", getenv("TMPDIR") ?: "/tmp", tag);
+	/* The state root is in memory, and no sandbox sees it. */
+	guard.bundle = pool_printf("%s/.task-%s", globals->root, tag);
 	guard.review = task.review ? &review : NULL;
 	task_warn_of_namesakes(&task);
 	if (guard_start(&guard) < 0)

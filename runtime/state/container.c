@@ -99,10 +99,17 @@ static int fail_taken(const struct container *container)
 	return fail("container with given ID already exists: %s; delete it or choose another", container->id);
 }
 
+int container_make_root(const struct globals *globals)
+{
+	return directory_make(globals->root, 0700) < 0
+	               ? fail_advising("choose another place with --root or XDG_RUNTIME_DIR")
+	               : 0;
+}
+
 int container_claim(struct container *container)
 {
-	if (directory_make(container->globals->root, 0700) < 0)
-		return fail_advising("choose another place with --root or XDG_RUNTIME_DIR");
+	if (container_make_root(container->globals) < 0)
+		return -1;
 	if (mkdir(state_path(container), 0700) < 0)
 		return errno == EEXIST ? fail_taken(container)
 		                       : fail_errno("create %s", state_path(container));

@@ -38,9 +38,12 @@ bool task_is_system_top(const char *path)
 
 strings task_system_paths(void)
 {
-	strings paths = {}, tops = text_split(top_directories, " ");
+	static strings paths;
+	strings tops = text_split(top_directories, " ");
 	glob_t found;
 
+	if (paths.count)
+		return paths;
 	strings_for_each(path, &tops)
 		if (!is_link(path) && access(path, F_OK) == 0)
 			strings_add(&paths, path);

@@ -33,7 +33,7 @@ task_sh() { task "${@:2}" -- sh -c "$1"; }
 	task_sh 'id -u; pwd; ls -A ~ | wc -l; touch ~/a /tmp/b made; python3 -c "print(6 * 7)"; ! touch /usr/x /etc/x 2>/dev/null'
 	assert_output "$OWNER" "$WORK" 0 42
 	assert_equal "$(stat -c %u made)" "$OWNER"
-	assert_equal "$(find "$TMPDIR" -maxdepth 1 -name 'agent-runc-task.*')$(agent_runc list -q)" ""
+	assert_equal "$(find /run -name '.task-*')$(agent_runc list -q)" ""
 }
 
 @test "the exit status is the command's" {

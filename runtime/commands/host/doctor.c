@@ -96,7 +96,6 @@ static int try_task(const struct globals *globals, const char *flag, const char 
 	strings_add(&environment, pool_printf("HOME=%s/home", scratch));
 	strings_add(&environment, pool_printf("PATH=%s:/usr/bin:/bin", getenv("PATH") ?: ""));
 	strings_add(&environment, pool_printf("XDG_RUNTIME_DIR=%s", getenv("XDG_RUNTIME_DIR") ?: ""));
-	strings_add(&environment, pool_printf("TMPDIR=%s", scratch));
 	task.environment = &environment;
 	if (spawn_and_wait(&task) == 0)
 		return 0;
