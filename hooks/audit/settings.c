@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+/* Like the other files there, it has the format that state.json names. */
 #define SETTINGS_FILE "audit.json"
 
 static const struct schema settings_schema = {

@@ -5,6 +5,7 @@
 # of one in $EARLIER; without that, this build is replaced by a copy of itself.
 
 load ../lib/all
+load ../lib/log
 load ../lib/sandbox
 
 FIXTURES=$TOP/tests/fixtures RECORDS=/var/log/agent-runc
@@ -224,6 +225,16 @@ restore_fixture() {
 	member_bundle
 	run_sh 'wget -qO- http://allowed.test'
 	assert_output 'hello from allowed.test'
+}
+
+@test "state format 1: a record keeps its identity, and goes on being forwarded" {
+	annotate egress.allow allowed.test
+	start_container
+	cp "$FIXTURES/state-1/audit.json" "$STATE/$ID"
+	log_start /dev/log
+	runtime delete --force "$ID"
+	assert_equal "$(audit_entries 'select(.event == "delete") | .namespace, .pod, .container')" 'agents job-x7k2p work'
+	await grep -q '"pod":"job-x7k2p"' "$LOG"
 }
 
 @test "a later state format is refused, also by delete --force, and list goes on" {
