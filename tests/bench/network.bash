@@ -2,6 +2,7 @@
 # What passes through the gateway. Clients run in a sandbox, or in a plain container for the peers.
 
 REPEATS=9 PROXY_PORT=3128 FRONT_PORT=8443
+CIPHER=TLS_AES_128_GCM_SHA256 # the gateway's first choice
 AUTHORIZED='-H "Authorization: Bearer $TOKEN"'
 
 # These print a rate. CONTAINER is direct, relayed or inspected.
@@ -33,6 +34,9 @@ start_peers() {
 	nginx_start front "upstream origin { server $ALLOWED_IP:$((TLS_PORT + 1)); keepalive 64; keepalive_requests 100000000; }
 		server {
 			listen $FRONT_PORT ssl;
+			ssl_prefer_server_ciphers on;
+			ssl_conf_command Ciphersuites $CIPHER;
+			proxy_ssl_conf_command Ciphersuites $CIPHER;
 			location / {
 				proxy_pass https://origin;
 				proxy_http_version 1.1;
