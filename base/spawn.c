@@ -1,6 +1,7 @@
 /* Runs a program with its input and a time limit, and collects its output. */
 #include "base/spawn.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -10,9 +11,32 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/pidfd.h"
+#include "base/pool.h"
 #include "base/text.h"
 
 #define OUTPUT_MAX (1 << 20)
+
+int program_obstacle(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) < 0 || faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) < 0)
+		return errno;
+	return S_ISREG(status.st_mode) ? 0 : EACCES;
+}
+
+strings programs_named(const char *name, const char *search_path)
+{
+	strings directories = text_split(search_path, ":"), found = {};
+
+	strings_for_each(directory, &directories) {
+		const char *path = pool_printf("%s/%s", directory, name);
+
+		if (*directory == '/' && !program_obstacle(path))
+			strings_add(&found, path);
+	}
+	return found;
+}
 
 void signals_reset(void)
 {

@@ -16,5 +16,10 @@ struct spawn {
 /* Fails unless the program exits with 0, and then quotes the end of what it printed. */
 int spawn_and_wait(const struct spawn *spawn);
 
+/* 0 if PATH is a file that we may execute, or else the errno value that execve would give. */
+int program_obstacle(const char *path);
+/* Each program called NAME in the absolute directories of SEARCH_PATH, in its order. */
+strings programs_named(const char *name, const char *search_path);
+
 /* Unblocks every signal and restores its default action, as a new program expects. */
 void signals_reset(void);

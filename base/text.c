@@ -26,6 +26,13 @@ char *text_trim(const char *text)
 	return pool_copy(text, length);
 }
 
+const char *text_replace_first(const char *text, const char *old, const char *new)
+{
+	const char *found = strstr(text, old);
+
+	return found ? pool_printf("%.*s%s%s", (int)(found - text), text, new, found + strlen(old)) : text;
+}
+
 char *text_lower(const char *text)
 {
 	char *lower = pool_strdup(text);

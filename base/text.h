@@ -28,6 +28,8 @@ static inline const char *text_after(const char *text, const char *prefix)
 bool text_ends_with(const char *text, const char *suffix);
 char *text_trim(const char *text);
 char *text_lower(const char *text);
+/* TEXT itself if OLD does not occur. */
+const char *text_replace_first(const char *text, const char *old, const char *new);
 /* The non-empty pieces between any of SEPARATORS. */
 strings text_split(const char *text, const char *separators);
 /* One printable line: control characters and bytes that are not UTF-8 become \xNN. */

@@ -11,6 +11,7 @@
 
 #include "base/pool.h"
 #include "base/rootpath.h"
+#include "base/spawn.h"
 #include "base/text.h"
 #include "hooks/mounts/host_mount.h"
 #include "spec/oci/validate.h"
@@ -26,30 +27,20 @@ static int refuse(const char *property, const char *fix)
 	return fail("%s: gVisor cannot honour it; %s, or use isolation=namespaces", property, fix);
 }
 
-static bool is_program(const char *path)
-{
-	struct stat status;
-
-	return *path == '/' && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-	       faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) == 0;
-}
-
 static int find_runsc(struct hook_creation *creation)
 {
-	strings directories = text_split(getenv("PATH") ?: DEFAULT_PATH, ":");
+	strings found;
 
 	creation->runsc = creation->host->runsc;
 	if (creation->runsc)
-		return is_program(creation->runsc)
+		return !program_obstacle(creation->runsc)
 		               ? 0
 		               : fail("host file: gvisor.runsc: %s is not a program; install it from "
 		                      "https://gvisor.dev/docs/user_guide/install/",
 		                      creation->runsc);
-	strings_for_each(directory, &directories) {
-		creation->runsc = pool_printf("%s/runsc", directory);
-		if (is_program(creation->runsc))
-			return 0;
-	}
+	found = programs_named("runsc", getenv("PATH") ?: DEFAULT_PATH);
+	if ((creation->runsc = *strings_argv(&found)))
+		return 0;
 	return fail(
 		"isolation=gvisor needs runsc, which is not on PATH; install it from "
 		"https://gvisor.dev/docs/user_guide/install/, or name it in the host file as gvisor.runsc" DOCTOR_ADVICE);

@@ -1,102 +1,22 @@
 /*
- * Takes each secret's value out of the config, and hands it to the gateway.
+ * Takes each secret's value out of the config.
  *
  * A placeholder is as long as its value, so it overwrites the value where that stands, before anything is
- * saved or forked. The one copy that is left waits for the gateway in memory that no child inherits and no
- * core dump shows. A new sandbox has no gateway yet, and so chooses its placeholders itself. A container that
- * joins one, and `exec`, ask first, and get those that the same values were given before.
+ * saved or forked. One copy is left, which waits for the gateway. A new sandbox has no gateway yet, and so
+ * chooses its placeholders itself. A container that joins one, and `exec`, ask first, and get those that the
+ * same values were given before.
  */
 #include "hooks/secrets/secrets.h"
 
-#include <fcntl.h>
 #include <linux/capability.h>
-#include <sys/mman.h>
-#include <sys/socket.h>
 
 #include "base/cleanup.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
-#include "hooks/ipc/gateway_call.h"
-#include "hooks/mounts/fixed_view.h"
-#include "hooks/mounts/pin.h"
-#include "hooks/mounts/sandbox_tmpfs.h"
-#include "hooks/secrets/file_watch.h"
-#include "hooks/secrets/git_helper.h"
-#include "hooks/secrets/placeholder.h"
+#include "hooks/secrets/held.h"
 #include "hooks/secrets/redact.h"
 #include "hooks/secrets/secret_file.h"
 #include "spec/fields/fields.h"
-
-#define fail_for(name) fail_within(POLICY_PREFIX "secrets: %s", name)
-
-struct held_secret {
-	const char *name, *placeholder;
-	const struct credential_field *field; /* if it is one of a file's settings */
-	char *origin; /* where the value was found */
-	char *value; /* a mapping of its own */
-	size_t length;
-};
-
-struct bound_file {
-	const char *name;
-	struct secret_file file;
-};
-
-/* From the start of `create` or `exec` to its end. */
-struct held_secrets {
-	VECTOR(struct held_secret) secrets;
-	VECTOR(struct bound_file) files;
-	strings bound, skipped;
-	strings with_fields; /* the bound files that hold more than a value */
-	struct watched_namespaces namespaces;
-	const char *kept_home;
-	int socket;
-};
-
-static struct held_secrets *held_secrets_new(const struct hook_context *context)
-{
-	context->launch->secrets = pool_new(struct held_secrets);
-	context->launch->secrets->kept_home = context->kept_home;
-	context->launch->secrets->socket = -1;
-	return context->launch->secrets;
-}
-
-/* White space around the value in TEXT stays where it is. */
-static int hold(struct held_secrets *held, const char *name, const struct credential_field *field,
-                const char *text)
-{
-	struct held_secret secret = { name, .field = field,
-		                      .origin = (char *)text + strspn(text, WHITE_SPACE) };
-	const char *label = field ? pool_printf("%s %s", name, field->key) : name;
-
-	secret.length = strlen(secret.origin);
-	while (secret.length && strchr(WHITE_SPACE, secret.origin[secret.length - 1]))
-		secret.length--;
-	secret.value =
-		mmap(NULL, secret.length + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (secret.value == MAP_FAILED || madvise(secret.value, secret.length + 1, MADV_WIPEONFORK) < 0 ||
-	    madvise(secret.value, secret.length + 1, MADV_DONTDUMP) < 0)
-		return fail_errno("set memory aside");
-	memcpy(secret.value, secret.origin, secret.length);
-	if (secret_check_value(secret.value) == 0)
-		secret.placeholder = held->kept_home
-		                             ? placeholder_recall(held->kept_home, label, secret.value)
-		                             : placeholder_make(secret.value);
-	if (!secret.placeholder) {
-		munmap(secret.value, secret.length + 1);
-		return -1;
-	}
-	*vector_push(&held->secrets) = secret;
-	return 0;
-}
-
-static void forget_values(const struct held_secrets *held)
-{
-	vector_for_each(secret, &held->secrets)
-		munmap(secret->value, secret->length + 1);
-	redact_stack();
-}
 
 /* Such as an empty session token, or a local server's key id. It reaches the task as it is. */
 static bool is_no_secret(const struct hook_context *context, const char *name)
@@ -118,7 +38,8 @@ static int hold_variable(const struct hook_context *context, const char *name)
 	strings_for_each(entry, &process->env) {
 		const char *value = text_after(entry, prefix);
 
-		if (value && hold(context->launch->secrets, name, NULL, value) < 0 && value == last)
+		if (value && held_secrets_add(context->launch->secrets, name, NULL, value) < 0 &&
+		    value == last)
 			return -1;
 	}
 	return last != NULL;
@@ -126,7 +47,7 @@ static int hold_variable(const struct hook_context *context, const char *name)
 
 static int hold_field(struct held_secrets *held, const char *name, const struct credential_field *field)
 {
-	return hold(held, name, text_equal(field->key, WHOLE_FILE) ? NULL : field, field->value);
+	return held_secrets_add(held, name, text_equal(field->key, WHOLE_FILE) ? NULL : field, field->value);
 }
 
 static int hold_file(const struct hook_context *context, const char *name)
@@ -154,42 +75,6 @@ static strings secret_names(const struct policy *policy)
 		if (!strings_contain(&names, binding->name))
 			strings_add(&names, binding->name);
 	return names;
-}
-
-static struct json *make_request(const struct held_secrets *held)
-{
-	struct json *request = json_add_object(NULL, NULL), *list;
-
-	/* An older gateway must not take a field, since it would send it to every host of the file. */
-	json_add_string(request, "call", held->with_fields.count ? "fields" : "secrets");
-	list = json_add_array(request, "secrets");
-	vector_for_each(secret, &held->secrets) {
-		struct json *item = json_add_object(list, NULL);
-
-		json_add_string(item, "name", secret->name);
-		json_add_string(item, "value", secret->value);
-		json_add_string(item, "placeholder", secret->placeholder);
-		json_add_string(item, "field", secret->field ? secret->field->key : NULL);
-		json_add_string(item, "host", secret->field ? secret->field->host : NULL);
-	}
-	return request;
-}
-
-static int adopt_placeholders(struct held_secrets *held, int state_fd)
-{
-	struct json *reply, *answer;
-
-	if (gateway_call(state_fd, make_request(held), &reply) < 0)
-		return fail_within(POLICY_PREFIX "secrets");
-	answer = json_get(reply, "placeholders");
-	answer = answer ? answer->first : NULL;
-	vector_for_each(secret, &held->secrets) {
-		if (!answer || answer->type != JSON_STRING || !placeholder_fits(answer->text, secret->value))
-			return fail("the gateway sent no placeholder for %s", secret->name);
-		secret->placeholder = answer->text;
-		answer = answer->next;
-	}
-	return 0;
 }
 
 static int longer_first(const void *a, const void *b)
@@ -257,7 +142,7 @@ static int adopt_from_joined(const struct hook_context *context)
 {
 	cleanup_close int directory = joined_sandbox_open(context);
 
-	return directory < 0 ? -1 : adopt_placeholders(context->launch->secrets, directory);
+	return directory < 0 ? -1 : held_secrets_adopt(context->launch->secrets, directory);
 }
 
 static int take_from_config(struct hook_context *context)
@@ -283,7 +168,7 @@ static int take_from_config(struct hook_context *context)
 	spare_from_scrubbing(context);
 	drop_expiry(context);
 	if (context->creation->joined_id) {
-		forget_values(held);
+		held_secrets_forget(held);
 		return 0;
 	}
 	redact_stack();
@@ -344,139 +229,14 @@ static int take_from_exec(struct hook_context *context)
 	}
 	if (check_covers_hold(held, context->launch->process) < 0 ||
 	    (held->secrets.count &&
-	     (adopt_placeholders(held, context->state_fd) < 0 || replace_values(context) < 0)))
+	     (held_secrets_adopt(held, context->state_fd) < 0 || replace_values(context) < 0)))
 		return -1;
-	forget_values(held);
+	held_secrets_forget(held);
 	spare_from_scrubbing(context);
 	drop_expiry(context);
 	return 0;
 }
 
-static int plan_files(struct hook_context *context)
-{
-	struct held_secrets *held = context->launch->secrets;
-	vector_for_each(bound, &held->files)
-		if (secret_file_find_other_paths(&bound->file, context) < 0)
-			return fail_for(bound->name);
-	return held->files.count ? sandbox_tmpfs_plan(context) : 0;
-}
-
-static int hand_over(struct hook_context *context)
-{
-	struct held_secrets *held = context->launch->secrets;
-	struct json *outcomes;
-
-	if (!context->policy->secrets.count)
-		return 0;
-	if (held->socket >= 0) {
-		if (gateway_call_start(held->socket, context->state_fd, make_request(held)) < 0)
-			return -1;
-		forget_values(held);
-	}
-	if (held->files.count && watched_namespaces_open(context, &held->namespaces) < 0)
-		return -1;
-	outcomes = json_add_object(NULL, NULL);
-	json_add_strings(outcomes, "bound", &held->bound);
-	json_add_strings(outcomes, "skipped", &held->skipped);
-	if (held->with_fields.count)
-		json_add_strings(outcomes, "with_fields", &held->with_fields);
-	return json_write_file(context->state_fd, SECRETS_FILE, outcomes);
-}
-
-static int add_git_helper(struct hook_context *context)
-{
-	struct held_secrets *held = context->launch->secrets;
-	strings tokens = {};
-
-	strings_for_each(name, &held->bound)
-		if (!strings_contain(&held->with_fields, name))
-			strings_add(&tokens, name);
-	if (tokens.count)
-		git_helper_add(&context->launch->process->env, &context->policy->secrets, &tokens);
-	return 0;
-}
-
-/* Skipping a file that is there after all would leave the task with the real value. */
-static int check_absent(const struct hook_context *context, const char *name)
-{
-	cleanup_close int fd = *name == '/' ? rootpath_open(context->creation->root_fd, name, O_PATH) : -1;
-	struct stat status;
-
-	if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size)
-		return fail("no bind mount has the file at this path; bind it, or name it without links");
-	return 0;
-}
-
-/* With IN_DIRECTORIES, only the paths that show a file because they show its directory. */
-static strings paths_of_files(const struct held_secrets *held, bool in_directories)
-{
-	strings paths = {};
-
-	vector_for_each(bound, &held->files) {
-		if (!in_directories || *bound->file.inside)
-			strings_add(&paths, bound->file.path);
-		strings_for_each(path, &bound->file.other_paths)
-			strings_add(&paths, path);
-	}
-	return paths;
-}
-
-static int show_placeholders(struct hook_context *context)
-{
-	struct held_secrets *held = context->launch->secrets;
-	const strings paths = paths_of_files(held, false), shared = paths_of_files(held, true);
-
-	strings_for_each(name, &held->skipped)
-		if (check_absent(context, name) < 0)
-			return fail_for(name);
-	vector_for_each(bound, &held->files)
-		if (secret_file_show(&bound->file, bound - held->files.items, context) < 0)
-			return fail_for(bound->name);
-	if (fixed_views_make(context, &shared) < 0)
-		return fail_within(POLICY_PREFIX "secrets");
-	vector_for_each(bound, &held->files)
-		if (secret_file_check(&bound->file, context->launch->process) < 0 ||
-		    secret_file_make_read_only(&bound->file, context) < 0)
-			return fail_for(bound->name);
-	return pin_paths(context, "secrets", &paths) < 0 ? -1 : add_git_helper(context);
-}
-
-static int watch_files(const struct hook_context *context)
-{
-	struct held_secrets *held = context->launch->secrets;
-	cleanup_close int user = held->namespaces.user, mount = held->namespaces.mount;
-	const strings paths = paths_of_files(held, false);
-
-	vector_for_each(bound, &held->files) {
-		if (file_watch_ask(context, bound->name, &bound->file, bound - held->files.items, &paths,
-		                   (struct watched_namespaces){ user, mount }) < 0)
-			return fail_for(bound->name);
-		close_fd(&bound->file.source);
-	}
-	return 0;
-}
-
-static int confirm(struct hook_context *context)
-{
-	struct held_secrets *held = context->launch->secrets;
-	cleanup_close int fd = take_fd(&held->socket);
-	struct json *reply;
-
-	if (fd >= 0 && gateway_call_finish(fd, &reply) < 0)
-		return fail_within(POLICY_PREFIX "secrets");
-	return held->files.count ? watch_files(context) : 0;
-}
-
 const struct builtin_hook secrets_take_hook = {
 	.at = { [AT_PLAN] = take_from_config, [AT_EXEC] = take_from_exec },
-};
-
-const struct builtin_hook secrets_give_hook = {
-	.at = {
-		[AT_PLAN] = plan_files,
-		[AT_SPAWNED] = hand_over,
-		[AT_MOUNTED] = show_placeholders,
-		[AT_CREATED] = confirm,
-		[AT_EXEC] = add_git_helper,
-	},
 };

@@ -2,6 +2,7 @@ libruntime_a_SOURCES += \
 	runtime/process/attributes.c runtime/process/attributes.h \
 	runtime/process/console.c runtime/process/console.h \
 	runtime/process/foreground.c runtime/process/foreground.h \
+	runtime/process/foreground_wait.c \
 	runtime/process/identity.c runtime/process/identity.h \
 	runtime/process/idmap.c runtime/process/idmap.h \
 	runtime/process/job.c runtime/process/job.h \

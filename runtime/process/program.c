@@ -8,6 +8,7 @@
 #include "base/passwd.h"
 #include "base/pool.h"
 #include "base/rootpath.h"
+#include "base/spawn.h"
 #include "base/text.h"
 #include "runtime/process/identity.h"
 
@@ -63,16 +64,6 @@ int program_enter_directory_as_user(struct launch *launch)
 	return entered ? 0 : enter_directory(launch);
 }
 
-/* 0, or why PATH cannot be executed. */
-static int check_executable(const char *path)
-{
-	struct stat status;
-
-	if (stat(path, &status) < 0 || faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) < 0)
-		return errno;
-	return S_ISREG(status.st_mode) ? 0 : EACCES;
-}
-
 int program_find(struct launch *launch)
 {
 	const char *name = *strings_argv(&launch->process->args);
@@ -81,14 +72,14 @@ int program_find(struct launch *launch)
 	if (!name)
 		return 0; /* the config has no process */
 	if (strchr(name, '/')) {
-		int obstacle = check_executable(name);
+		int obstacle = program_obstacle(name);
 
 		launch->executable = name;
 		return obstacle ? fail_code(obstacle, "exec: \"%s\"", name) : 0;
 	}
 	strings_for_each(directory, &directories) {
 		launch->executable = pool_printf("%s/%s", directory, name);
-		if (check_executable(launch->executable) == 0)
+		if (program_obstacle(launch->executable) == 0)
 			return 0;
 	}
 	return fail("exec: \"%s\": executable file not found in $PATH", name);

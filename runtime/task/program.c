@@ -10,6 +10,7 @@
 #include "base/cleanup.h"
 #include "base/pool.h"
 #include "base/rootpath.h"
+#include "base/spawn.h"
 #include "base/text.h"
 #include "runtime/task/places.h"
 #include "spec/detect/credential_files.h"
@@ -33,31 +34,20 @@ static bool is_writable(const struct task *task, const char *path)
 
 bool task_is_shown(const struct task *task, const char *path)
 {
-	static strings system;
+	strings system = task_system_paths();
 
-	if (!system.count)
-		system = task_system_paths();
 	return is_writable(task, path) || lies_in(path, &task->readable) || lies_in(path, &system);
-}
-
-static bool is_program(const char *path)
-{
-	struct stat status;
-
-	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
 }
 
 /* All that PATH has under NAME, in its order. */
 static strings find_all(const char *name)
 {
-	strings directories = text_split(getenv("PATH") ?: "", ":"), found = {};
+	strings found = {};
 
-	if (*name == '/' && is_program(name))
+	if (!strchr(name, '/'))
+		return programs_named(name, getenv("PATH") ?: "");
+	if (*name == '/' && !program_obstacle(name))
 		strings_add(&found, name);
-	strings_for_each(directory, &directories)
-		if (!strchr(name, '/') && *directory == '/' &&
-		    is_program(pool_printf("%s/%s", directory, name)))
-			strings_add(&found, pool_printf("%s/%s", directory, name));
 	return found;
 }
 

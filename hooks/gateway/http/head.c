@@ -1,5 +1,6 @@
 /* Finding and removing header fields. */
 #include "hooks/gateway/http/head.h"
+#include "base/vector.h"
 
 #include <string.h>
 
@@ -49,4 +50,28 @@ bool refuse_large_head(struct refusal *ret)
 {
 	return refuse(ret, REFUSAL_TOO_LARGE, "the headers exceed %d KiB or %d fields", HEAD_SIZE_MAX >> 10,
 	              HTTP_FIELDS_MAX);
+}
+
+void http_fields_remove_hop_by_hop(struct http_fields *fields, bool keeps_upgrade)
+{
+	static const char *const names[] = { "Connection", "Keep-Alive", "Proxy-Connection",
+		                             "Transfer-Encoding" };
+	const char *codings = "";
+	size_t count = http_fields_find(fields, "TE", &codings);
+
+	array_for_each(name, names)
+		http_fields_remove(fields, *name);
+	if (count > 1 || (count && strcasecmp(codings, "trailers") != 0))
+		http_fields_remove(fields, "TE");
+	if (!keeps_upgrade)
+		http_fields_remove(fields, "Upgrade");
+}
+
+size_t http_fields_size(const struct http_fields *fields)
+{
+	size_t size = strlen("\r\n");
+
+	for (size_t i = 0; i < fields->count; i++)
+		size += strlen(fields->items[i].name) + strlen(fields->items[i].value) + strlen(": \r\n");
+	return size;
 }

@@ -50,3 +50,7 @@ void http_fields_remove_if(struct http_fields *fields, field_test *test);
 
 /* Returns false. */
 bool refuse_large_head(struct refusal *ret);
+/* Each side of a proxy says for itself how its connection is kept and its bodies are framed. */
+void http_fields_remove_hop_by_hop(struct http_fields *fields, bool keeps_upgrade);
+/* As HTTP/1.1 writes them, whichever version carries them. */
+size_t http_fields_size(const struct http_fields *fields);

@@ -5,6 +5,7 @@ libgateway_a_SOURCES += \
 	hooks/gateway/proxy/downstream1.c \
 	hooks/gateway/proxy/downstream2.c \
 	hooks/gateway/proxy/exchange.c hooks/gateway/proxy/exchange.h \
+	hooks/gateway/proxy/exchange_body.c \
 	hooks/gateway/proxy/gate.c hooks/gateway/proxy/gate.h \
 	hooks/gateway/proxy/http2.c hooks/gateway/proxy/http2.h \
 	hooks/gateway/proxy/http2_message.c hooks/gateway/proxy/http2_message.h \

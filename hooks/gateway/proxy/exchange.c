@@ -1,9 +1,6 @@
 /* Passes one request and its response between the two sides, through the rules and the quota. */
 #include "hooks/gateway/proxy/exchange.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "base/number.h"
 #include "base/pool.h"
 #include "base/text.h"
@@ -98,22 +95,6 @@ void exchange_leave_server(struct exchange *exchange)
 		conclude(exchange);
 }
 
-/* Each side says for itself how its connection is kept and its bodies are framed. */
-static void remove_connection_fields(struct http_fields *fields, bool keeps_upgrade)
-{
-	static const char *const names[] = { "Connection", "Keep-Alive", "Proxy-Connection",
-		                             "Transfer-Encoding" };
-	const char *codings;
-	size_t count = http_fields_find(fields, "TE", &codings);
-
-	array_for_each(name, names)
-		http_fields_remove(fields, *name);
-	if (count > 1 || (count && strcasecmp(codings, "trailers") != 0))
-		http_fields_remove(fields, "TE");
-	if (!keeps_upgrade)
-		http_fields_remove(fields, "Upgrade");
-}
-
 void exchange_put_request(struct exchange *exchange, struct header_block *request)
 {
 	exchange->request = request;
@@ -124,17 +105,7 @@ void exchange_put_request(struct exchange *exchange, struct header_block *reques
 	open_event_begin(&exchange->audit);
 }
 
-/* Heads count as HTTP/1.1 writes them, whichever version carries them. */
-static size_t fields_size(const struct http_fields *fields)
-{
-	size_t size = strlen("\r\n");
-
-	for (size_t i = 0; i < fields->count; i++)
-		size += strlen(fields->items[i].name) + strlen(fields->items[i].value) + strlen(": \r\n");
-	return size;
-}
-
-static bool pay(struct exchange *exchange, size_t size)
+bool exchange_pay(struct exchange *exchange, size_t size)
 {
 	struct refusal refusal;
 
@@ -160,8 +131,9 @@ static bool pay_for_head(struct exchange *exchange)
 {
 	const struct http_head *head = &exchange->request->head;
 
-	return pay(exchange, strlen(head->method) + strlen(head->path) + strlen(head->authority) +
-	                             strlen("  HTTP/1.1\r\nHost: \r\n") + fields_size(&head->fields));
+	return exchange_pay(exchange, strlen(head->method) + strlen(head->path) + strlen(head->authority) +
+	                                      strlen("  HTTP/1.1\r\nHost: \r\n") +
+	                                      http_fields_size(&head->fields));
 }
 
 void exchange_admit(struct exchange *exchange)
@@ -170,7 +142,7 @@ void exchange_admit(struct exchange *exchange)
 	struct refusal refusal;
 
 	passage_arrive(&exchange->passage, exchange);
-	remove_connection_fields(&request->head.fields, true);
+	http_fields_remove_hop_by_hop(&request->head.fields, true);
 	if (exchange_count > EXCHANGES_MAX) {
 		refuse(&refusal, REFUSAL_BUSY, "%d requests are running already; wait for some",
 		       EXCHANGES_MAX);
@@ -301,11 +273,11 @@ void exchange_put_response(struct exchange *exchange, struct header_block *respo
 		free(response);
 		return;
 	}
-	exchange->audit.event.traffic.received += fields_size(&head->fields);
+	exchange->audit.event.traffic.received += http_fields_size(&head->fields);
 	exchange->switched = head->status == STATUS_SWITCHING;
 	if (exchange->switched)
 		exchange->upload.ended = false;
-	remove_connection_fields(&head->fields, exchange->switched);
+	http_fields_remove_hop_by_hop(&head->fields, exchange->switched);
 	if (head->status < STATUS_OK || head->status == STATUS_NO_CONTENT)
 		http_fields_remove(&head->fields, "Content-Length");
 	queue_response(exchange, response);
@@ -325,151 +297,6 @@ struct header_block *exchange_take_response(struct exchange *exchange)
 	if (response)
 		exchange->responses = response->next;
 	return response;
-}
-
-static struct connection *receiver_of(const struct exchange *exchange, const struct body_stream *stream)
-{
-	return stream == &exchange->upload ? exchange->server : exchange->task;
-}
-
-static void redact_body(struct exchange *exchange, struct evbuffer *data)
-{
-	static struct evbuffer *redacted;
-
-	redacted = redacted ?: allocated(evbuffer_new());
-	if (!body_framing_feed(exchange->framing, data, redacted))
-		exchange_break(exchange, 0);
-	buffer_move(exchange->download.body, redacted);
-}
-
-/*
- * Decodes only as much as the task has room for, however far the data would inflate. So the server may end,
- * and leave, before the last of it is decoded.
- */
-static void inflate_body(struct exchange *exchange)
-{
-	static struct evbuffer *piece;
-	struct body_stream *download = &exchange->download;
-	int size = 1;
-
-	piece = piece ?: allocated(evbuffer_new());
-	while (!exchange->broken && !body_stream_is_full(download) &&
-	       (size = inflater_take(download->inflater, piece)) > 0)
-		redact_body(exchange, piece);
-	if (size < 0 || (size == 0 && download->ended && !inflater_is_whole(download->inflater)))
-		exchange_break(exchange, 0);
-	if (exchange->broken)
-		download->ended = false;
-	else if (size == 0 && download->ended)
-		body_framing_end(exchange->framing, download->body);
-	connection_wake(exchange->task);
-}
-
-static void put_compressed(struct exchange *exchange, struct evbuffer *data)
-{
-	inflater_put(exchange->download.inflater, data);
-	inflate_body(exchange);
-}
-
-/* The server never gets the field's value, nor the end of the request. */
-static bool admit_upload(struct exchange *exchange, struct evbuffer *data)
-{
-	struct refusal refusal;
-
-	if (exchange->is_discarded)
-		return false;
-	if (!exchange->scans_form || !form_overrides_method(&exchange->form, data))
-		return pay(exchange, evbuffer_get_length(data));
-	refuse(&refusal, REFUSAL_FORBIDDEN,
-	       "_method in the form would get around the rules for %s; leave it out",
-	       exchange->subject.name.text);
-	exchange_refuse(exchange, &refusal);
-	return false;
-}
-
-/* The gates have their turn at what came earlier when the hold ends. */
-static void put_upload(struct exchange *exchange, struct evbuffer *data, bool is_last)
-{
-	if (!exchange->is_held)
-		passage_rewrite(&exchange->passage, exchange, data, is_last);
-	if (exchange_has_failed(exchange))
-		evbuffer_drain(data, SIZE_MAX);
-	buffer_move(exchange->upload.body, data);
-}
-
-static void end_upload(struct exchange *exchange)
-{
-	static struct evbuffer *nothing;
-
-	nothing = nothing ?: allocated(evbuffer_new());
-	if (exchange->server && !exchange_has_failed(exchange))
-		put_upload(exchange, nothing, true);
-}
-
-void exchange_put_body(struct exchange *exchange, struct body_stream *stream, struct evbuffer *data)
-{
-	struct connection *receiver = receiver_of(exchange, stream);
-
-	if (!evbuffer_get_length(data))
-		return;
-	stream->size += evbuffer_get_length(data);
-	if (stream == &exchange->download)
-		exchange->audit.event.traffic.received += evbuffer_get_length(data);
-	if ((!receiver && !exchange->is_held) || exchange_has_failed(exchange) ||
-	    (stream == &exchange->upload && !admit_upload(exchange, data)))
-		evbuffer_drain(data, SIZE_MAX);
-	else if (stream == &exchange->upload)
-		put_upload(exchange, data, false);
-	else if (!exchange->framing)
-		buffer_move(stream->body, data);
-	else if (stream->inflater)
-		put_compressed(exchange, data);
-	else
-		redact_body(exchange, data);
-	connection_wake(receiver);
-}
-
-static void admit_trailers(struct exchange *exchange, const struct body_stream *stream,
-                           struct http_fields *trailers)
-{
-	remove_connection_fields(trailers, false);
-	http_fields_remove(trailers, "Host");
-	http_fields_remove(trailers, "Content-Length");
-	if (stream == &exchange->upload)
-		request_admit_trailers(trailers, &exchange->subject);
-	else
-		response_admit_trailers(trailers, &exchange->admission);
-}
-
-void exchange_put_end(struct exchange *exchange, struct body_stream *stream, struct header_block *trailers)
-{
-	if (stream == &exchange->upload)
-		end_upload(exchange);
-	if (stream == &exchange->download && exchange_has_failed(exchange)) {
-		free(trailers);
-		return;
-	}
-	if (stream == &exchange->download && exchange->framing && !stream->inflater)
-		body_framing_end(exchange->framing, stream->body);
-	if (trailers)
-		admit_trailers(exchange, stream, &trailers->head.fields);
-	if (trailers && stream == &exchange->upload && !pay(exchange, fields_size(&trailers->head.fields))) {
-		free(trailers);
-		return;
-	}
-	stream->trailers = trailers;
-	stream->ended = true;
-	if (stream->inflater)
-		inflate_body(exchange);
-	connection_wake(receiver_of(exchange, stream));
-}
-
-void exchange_made_room(struct exchange *exchange, const struct body_stream *stream)
-{
-	if (stream->inflater)
-		inflate_body(exchange);
-	if (!stream->ended)
-		connection_wake(stream == &exchange->upload ? exchange->task : exchange->server);
 }
 
 void exchange_break(struct exchange *exchange, uint32_t reset_code)
@@ -566,25 +393,4 @@ bool exchange_response_has_body(const struct exchange *exchange)
 {
 	return exchange->status != STATUS_NO_CONTENT && exchange->status != STATUS_NOT_MODIFIED &&
 	       !(exchange->request && text_equal(exchange->request->head.method, "HEAD"));
-}
-
-size_t body_stream_waiting(const struct body_stream *stream)
-{
-	return evbuffer_get_length(stream->body) +
-	       (stream->inflater ? inflater_backlog(stream->inflater) : 0);
-}
-
-bool body_stream_is_full(const struct body_stream *stream)
-{
-	return evbuffer_get_length(stream->body) >= stream->backlog;
-}
-
-bool body_stream_is_drained(const struct body_stream *stream)
-{
-	return stream->ended && !evbuffer_get_length(stream->body);
-}
-
-bool body_stream_is_empty(const struct body_stream *stream)
-{
-	return body_stream_is_drained(stream) && !stream->trailers;
 }

@@ -81,6 +81,9 @@ struct evbuffer *exchange_gather(struct exchange *exchange);
 /* For a gate that will refuse the request once it has ended: the rest of the body is dropped, unpaid. */
 void exchange_discard(struct exchange *exchange);
 
+/* Counts SIZE bytes against the quota. If that is used up, refuses the request and returns false. */
+bool exchange_pay(struct exchange *exchange, size_t size);
+
 /* These take over the header block, and drain DATA. TRAILERS may be NULL. */
 void exchange_put_response(struct exchange *exchange, struct header_block *response);
 void exchange_put_body(struct exchange *exchange, struct body_stream *stream, struct evbuffer *data);

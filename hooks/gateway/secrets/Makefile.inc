@@ -4,6 +4,7 @@ libgateway_a_SOURCES += \
 	hooks/gateway/secrets/credentials.c hooks/gateway/secrets/credentials.h \
 	hooks/gateway/secrets/encodings.c hooks/gateway/secrets/encodings.h \
 	hooks/gateway/secrets/files.c hooks/gateway/secrets/files.h \
+	hooks/gateway/secrets/foreign.c hooks/gateway/secrets/foreign.h \
 	hooks/gateway/secrets/issued.c hooks/gateway/secrets/issued.h \
 	hooks/gateway/secrets/leftovers.c hooks/gateway/secrets/leftovers.h \
 	hooks/gateway/secrets/lexicon.c hooks/gateway/secrets/lexicon.h \

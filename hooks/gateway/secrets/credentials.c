@@ -16,15 +16,10 @@
 #include "hooks/gateway/gateway.h"
 #include "hooks/gateway/http/meaning.h"
 #include "hooks/gateway/secrets/files.h"
+#include "hooks/gateway/secrets/foreign.h"
 #include "hooks/gateway/secrets/issued.h"
 #include "hooks/gateway/secrets/vault.h"
-#include "spec/detect/token.h"
 #include "spec/net/patterns.h"
-
-/* Next to a placeholder, a word this long is more likely a key than a user or parameter name. */
-#define SUSPECT_WORD_LENGTH 24
-#define SUSPECT_PATH_WORD_LENGTH 32
-#define PLACEHOLDER_END 64
 
 static const char *const credential_headers[] = {
 	"Authorization",   "X-Api-Key",
@@ -35,9 +30,6 @@ static const char *const credential_headers[] = {
 	"X-Vault-Token",   "X-NuGet-ApiKey",
 	"X-JFrog-Art-Api", "Ocp-Apim-Subscription-Key",
 };
-
-/* What services ask for as the password when the token is the user name. */
-static const char *const filler_passwords[] = { "", "x", "x-oauth-basic", "api_token" };
 
 struct credential_context {
 	VECTOR(const struct binding *) bindings; /* of this host */
@@ -104,30 +96,6 @@ static bool is_basic(const char *value)
 	return strncasecmp(value, "Basic ", strlen("Basic ")) == 0;
 }
 
-static const char *replace_first(const char *text, const char *old, const char *new)
-{
-	const char *found = strstr(text, old);
-
-	return found ? pool_printf("%.*s%s%s", (int)(found - text), text, new, found + strlen(old)) : text;
-}
-
-/* A search for a long text is slow to set up, and placeholders differ at their ends. */
-static bool holds_placeholder(const char *text, const struct secret *secret)
-{
-	size_t length = strlen(secret->placeholder);
-
-	return (length <= PLACEHOLDER_END || strstr(text, secret->placeholder + length - PLACEHOLDER_END)) &&
-	       strstr(text, secret->placeholder);
-}
-
-static const char *without_placeholders(const char *text)
-{
-	for (const struct secret *secret = NULL; (secret = vault_next(secret));)
-		if (holds_placeholder(text, secret))
-			text = replace_first(text, secret->placeholder, "");
-	return text;
-}
-
 static void note_use(struct admission *admission, const struct secret *secret)
 {
 	admission->secret_used = admission_keep(admission, secret->name);
@@ -141,37 +109,10 @@ static const char *swap(struct credential_context *context, const char *text, st
 	     context->admission->over_tls && (secret = vault_next(secret));) {
 		if (!belongs(context, secret, place) || !holds_placeholder(text, secret))
 			continue;
-		text = replace_first(text, secret->placeholder, secret->value);
+		text = text_replace_first(text, secret->placeholder, secret->value);
 		note_use(context->admission, secret);
 	}
 	return text;
-}
-
-static bool has_suspect_word(const char *text)
-{
-	size_t run = 0;
-
-	for (const char *c = text; *c && run < SUSPECT_WORD_LENGTH; c++)
-		run = isalnum((unsigned char)*c) ? run + 1 : 0;
-	return run == SUSPECT_WORD_LENGTH || text_holds_token(text);
-}
-
-static bool is_foreign(const char *credential)
-{
-	const char *rest = without_placeholders(credential);
-
-	return *credential && (rest == credential || has_suspect_word(rest));
-}
-
-/* PAIR is "user:password". */
-static bool is_foreign_pair(const char *pair)
-{
-	const char *password = text_after(strchrnul(pair, ':'), ":") ?: "";
-	bool is_filler = false;
-
-	array_for_each(filler, filler_passwords)
-		is_filler |= strcasecmp(password, *filler) == 0;
-	return !text_equal(pair, ":") && (is_foreign(pair) || (!is_filler && is_foreign(password)));
 }
 
 /* These return the value to send, or NULL for a foreign credential. */
@@ -307,29 +248,15 @@ static const char *spelt_for_path(const char *value)
 	return strings_join(&parts, "");
 }
 
-/* Names and hashes are seldom this long and in both cases. */
-static bool has_mixed_word(const char *path)
-{
-	strings words = text_split(path, "/.%,;=@+~");
-
-	strings_for_each(word, &words)
-		if (strlen(word) >= SUSPECT_PATH_WORD_LENGTH && strpbrk(word, "0123456789") &&
-		    strpbrk(word, "abcdefghijklmnopqrstuvwxyz") &&
-		    strpbrk(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
-			return true;
-	return false;
-}
-
 static bool admit_path(struct credential_context *context, struct http_head *request,
                        struct refusal *ret_refusal)
 {
-	const char *query = strchrnul(request->path, '?'), *path, *rest;
+	const char *query = strchrnul(request->path, '?'), *path;
 
 	if (!belongs(context, NULL, (struct place){}))
 		return true;
 	path = pool_copy(request->path, query - request->path);
-	rest = without_placeholders(percent_decode(path));
-	if (!context->shared && (has_mixed_word(rest) || text_holds_token(rest)))
+	if (!context->shared && is_foreign_path(percent_decode(path)))
 		return refuse_foreign(context, "the path", ret_refusal);
 	for (const struct secret *secret = NULL;
 	     context->admission->over_tls && (secret = vault_next(secret));) {
@@ -338,7 +265,7 @@ static bool admit_path(struct credential_context *context, struct http_head *req
 
 		if (!belongs(context, secret, (struct place){}) || !strstr(path, spelt))
 			continue;
-		path = replace_first(path, spelt, spelt_for_path(secret->value));
+		path = text_replace_first(path, spelt, spelt_for_path(secret->value));
 		note_use(context->admission, secret);
 	}
 	request->path = admission_keep(context->admission, pool_printf("%s%s", path, query));

@@ -19,12 +19,7 @@
 
 static bool is_installed(const char *program)
 {
-	strings directories = text_split(pool_printf("%s:" DEFAULT_PATH, getenv("PATH") ?: ""), ":");
-
-	strings_for_each(directory, &directories)
-		if (access(pool_printf("%s/%s", directory, program), X_OK) == 0)
-			return true;
-	return false;
+	return programs_named(program, pool_printf("%s:" DEFAULT_PATH, getenv("PATH") ?: "")).count;
 }
 
 static int ask(const char *command, struct bytes *ret)
