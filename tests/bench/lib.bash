@@ -6,6 +6,7 @@ RUNTIME=$BUILD/agent-runc PATIENCE=600
 # shellcheck source=tests/lib/sandbox.bash
 . "$TOP/tests/lib/sandbox.bash"
 
+RACE=("$BUILD/tests/bench/race")
 TOKEN=fake-token-for-the-benchmark
 WWW=$TMPDIR/www GIB=$((1 << 30))
 HTTP_PORT=9080 TLS_PORT=9443
@@ -21,7 +22,7 @@ median() { sort -g | awk '{ value[NR] = $1 } END { print value[int((NR + 1) / 2)
 # race COMMAND...: sets $MEDIAN and $P99, in milliseconds, with an item for each command.
 race() {
 	local times
-	times=$("$BUILD/tests/bench/race" "$ROUNDS" 20 "$@")
+	times=$("${RACE[@]}" "$ROUNDS" 20 "$@")
 	mapfile -t MEDIAN < <(cut -d' ' -f1 <<<"$times")
 	mapfile -t P99 < <(cut -d' ' -f2 <<<"$times")
 }

@@ -1,6 +1,9 @@
 # shellcheck disable=SC2016
 # How long a container takes, from the call to the runtime's exit.
 
+# shellcheck source=tests/lib/user.bash
+. "$TOP/tests/lib/user.bash"
+
 CRUN_ALONE="$CRUN --cgroup-manager=disabled"
 
 # compare WORK PEER OURS THEIRS: the last race's results, by index.
@@ -89,8 +92,37 @@ measure_gvisor() {
 	compare 'sandbox on gVisor' 'runsc without cgroups, plain' 0 2
 }
 
+measure_task() (
+	local work=$TMPDIR/workspace link bwrap
+	bwrap="$(command -v bwrap) --unshare-all --ro-bind /usr /usr --proc /proc --dev /dev --tmpfs /tmp --bind $work $work"
+	for link in /bin /lib /lib64; do [ ! -L $link ] || bwrap+=" --symlink $(readlink $link) $link"; done
+	set -- "$INSTALLED task --allow example.com -- true" "$bwrap true"
+	install_runtime
+	install "${RACE[0]}" "$TMPDIR/race"
+	add_user "$TMPDIR/user"
+	install -d -o "$USER_ID" "$work"
+	cd "$work"
+	race "$@"
+	compare '`task --allow`, as root' bubblewrap 0 1
+	RACE=("${AS_USER[@]}" env "HOME=$TMPDIR/user" "$TMPDIR/race")
+	race "$@"
+	compare '`task --allow`, as a user' bubblewrap 0 1
+)
+
+# Where v1 has the controllers, v2 is left with none. This crun has no eBPF, which v2 needs for device rules.
+measure_v2() {
+	umount -R /sys/fs/cgroup
+	mount -t cgroup2 cgroup2 /sys/fs/cgroup
+	stock_bundle
+	config 'del(.linux.resources)'
+	race "$RUNTIME run -b $BUNDLE job" "$CRUN run -b $BUNDLE job"
+	compare 'plain container, on cgroup v2 alone' crun 0 1
+}
+
 heading Work Peer agent-runc Peer Median p99
+measure_task
 measure_run
 measure_steps
 measure_secret
 measure_gvisor
+measure_v2
