@@ -175,7 +175,9 @@ int directory_remove(int parent, const char *name)
 
 	if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
 		return 0;
-	if (errno == EISDIR)
+	if (errno == EISDIR && unlinkat(parent, name, AT_REMOVEDIR) == 0)
+		return 0;
+	if (errno == ENOTEMPTY || errno == EEXIST)
 		directory = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	if (directory < 0)
 		return fail_errno("remove %s", name);

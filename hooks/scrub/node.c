@@ -116,6 +116,16 @@ int node_open(const struct search *search, const char *path, struct node *node)
 	return node->path ? 1 : -1;
 }
 
+bool node_open_link_target(const struct search *search, const char *path, struct node *node)
+{
+	const struct stand_in holder = holder_of(search, path);
+
+	node->fd = holder.fd < 0 ? -1
+	                         : open_resolving(holder.fd, path_below(path, holder.destination) ?: path,
+	                                          O_PATH, RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS);
+	return node->fd >= 0 && fstat(node->fd, &node->status) == 0;
+}
+
 int node_open_child(const struct search *search, const struct node *directory, const char *name,
                     struct node *node)
 {

@@ -38,7 +38,7 @@ struct search {
 	strings reported;
 	pairs subdirectories; /* a top, and a name in it: where search_nested begins */
 	removals gaps; /* where something may have been missed */
-	size_t entries_seen, files_read, agent_files_read;
+	size_t entries_seen, files_read, agent_files_read, links_read;
 	bool pattern_matched;
 };
 
@@ -71,6 +71,8 @@ bool entry_is_directory(int directory, const struct dirent *entry);
 int node_open(const struct search *search, const char *path, struct node *node);
 int node_open_child(const struct search *search, const struct node *directory, const char *name,
                     struct node *node);
+/* Sets only .fd and .status. Working out where the target lies costs more than reading it. */
+bool node_open_link_target(const struct search *search, const char *path, struct node *node);
 int node_for_each_entry(struct search *search, const struct node *directory, visitor *visit,
                         const void *argument);
 

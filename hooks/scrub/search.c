@@ -61,6 +61,18 @@ static int judge(struct search *search, const struct node *node, enum credential
 	return reason ? node_report(search, node, reason) : 0;
 }
 
+/* As each of the 150 links in /etc/ssl/certs does. Any other link is then examined in full. */
+static bool leads_to_file_without_key(struct search *search, const struct node *directory, const char *name)
+{
+	cleanup_pool struct pool_block *scope = pool_mark();
+	cleanup_node struct node target = { .fd = -1 };
+
+	return ++search->links_read <= FILES_READ_MAX &&
+	       node_open_link_target(search, path_join(directory->path, name), &target) &&
+	       S_ISREG(target.status.st_mode) && fd_is_kernel_file(target.fd) == 0 &&
+	       !judge_content(&target, STORE_KEY);
+}
+
 /* A directory under search. Stores are known by either name, since a link or a bind may change it. */
 struct names {
 	const char *top; /* where the search began */
@@ -111,6 +123,9 @@ static int search_entry(struct search *search, const struct node *directory, con
 	if (names.within_store || credential_store_starts_with(entry->d_name))
 		kind = classify(&names, entry->d_name, &descend);
 	if (kind == STORE_NONE && !descend)
+		return 0;
+	if (kind == STORE_KEY && entry->d_type == DT_LNK &&
+	    leads_to_file_without_key(search, directory, entry->d_name))
 		return 0;
 	names.within_store = true;
 	names.inside = path_join(names.inside, entry->d_name);
