@@ -103,7 +103,7 @@ static int take_policy(const struct json *request, struct json *reply)
 	pool_free(current);
 	current = pool_detach(mark);
 	open_events_revoke_denied();
-	questions_settle(json_get(request, "always"));
+	questions_settle(json_is_true(request, "always"));
 	return 0;
 }
 

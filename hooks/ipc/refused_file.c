@@ -1,6 +1,7 @@
 /* Adds a line to the list of refusals. The gateway calls this too, so it only seeks, reads and writes. */
 #include "hooks/ipc/refused_file.h"
 
+#include <ctype.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -16,9 +17,14 @@ static const char *with_flags(const char *text)
 	keys_for_each(key) {
 		const char *name = pool_printf(POLICY_PREFIX "%s", key->name), *found;
 
-		while (key->flag && (found = strstr(text, name)))
-			text = pool_printf("%.*s--%s%s", (int)(found - text), text, key->flag,
-			                   found + strlen(name));
+		for (size_t at = 0; key->flag && (found = strstr(text + at, name));) {
+			const char *rest = found + strlen(name);
+
+			at = found - text + 1;
+			/* "secrets" is also the start of "secrets.oauth". */
+			if (*rest != '.' || !islower((unsigned char)rest[1]))
+				text = pool_printf("%.*s--%s%s", (int)(found - text), text, key->flag, rest);
+		}
 	}
 	return text;
 }
@@ -33,7 +39,7 @@ void refused_file_add(int fd, const char *text, bool as_flags)
 		return;
 	content = pool_alloc(size + 1);
 	if (lseek(fd, 0, SEEK_SET) < 0 || read(fd, content, size) < 0 || text_ends_with(content, LAST_LINE) ||
-	    strstr(content, line))
+	    text_after(content, line) || strstr(content, pool_printf("\n%s", line)))
 		return;
 	if (size + strlen(line) + strlen(LAST_LINE) > FILE_SIZE_MAX)
 		line = LAST_LINE;

@@ -202,7 +202,8 @@ static int watch_socket(const struct network *network, int fd)
 /* Watches the gateway's sockets without reading them, so that the first packet or call starts it. */
 static int watch_for_demand(struct network *network)
 {
-	network->demand = epoll_create1(EPOLL_CLOEXEC);
+	if ((network->demand = epoll_create1(EPOLL_CLOEXEC)) < 0)
+		return fail_errno("watch the gateway's sockets");
 	for (size_t i = 0; i < IP_FAMILY_COUNT; i++)
 		if (watch_socket(network, network->inner.tcp[i]) < 0 ||
 		    watch_socket(network, network->inner.dns[i]) < 0)

@@ -121,7 +121,8 @@ int workload_start_clock(struct workload *workload)
 	if (!workload->time_limit_ms || workload->timer >= 0)
 		return 0;
 	/* This clock goes on while the machine is suspended. */
-	workload->timer = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC);
+	if ((workload->timer = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC)) < 0)
+		return fail_errno("set the time limit");
 	return set_timer(workload, workload->time_limit_ms) < 0 ? -1 : start_guard(workload);
 }
 

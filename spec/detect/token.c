@@ -14,7 +14,7 @@ struct token_format {
 	const char *punctuation;
 };
 
-/* A prefix that could start an ordinary word allows no punctuation. The longer of two comes first. */
+/* A prefix that could start an ordinary word allows no punctuation. The first match counts. */
 static const struct token_format formats[] = {
 	{ "ghp_", 20, "" }, /* GitHub */
 	{ "gho_", 20, "" },
@@ -177,8 +177,7 @@ bool text_holds_private_key(const char *text)
 	return false;
 }
 
-/* The "@" that ends the user's name and password in what follows "://", or NULL. */
-static const char *find_user_end(const char *start)
+const char *url_user_end(const char *start)
 {
 	size_t length = 0, authority;
 	const char *colon, *at;
@@ -207,7 +206,7 @@ const char *text_without_url_passwords(const char *text)
 		const char *at, *cut;
 
 		user += strlen("://");
-		at = find_user_end(user);
+		at = url_user_end(user);
 		if (!at)
 			continue;
 		cut = token_prefix(user) ? user : memchr(user, ':', at - user);

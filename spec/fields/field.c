@@ -117,7 +117,8 @@ bool field_name_is_credential(const char *name)
 /* URL starts at offset START of the file. */
 static void add_from_url(struct credential_fields *fields, const char *url, size_t start, const char *key)
 {
-	const char *user = strstr(url, "://") + strlen("://"), *at = strrchr(user, '@'), *colon;
+	const char *user = strstr(url, "://") + strlen("://"), *at = url_user_end(user) ?: strrchr(user, '@'),
+		   *colon;
 	struct credential_field field = { key };
 
 	if (!at)

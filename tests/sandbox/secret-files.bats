@@ -48,3 +48,21 @@ setup() {
 	assert_only_gateway_holds
 	assert_equal "$(holders_of withheld-password "$(state_of .pid)" "$STATE")" ''
 }
+
+@test "a .netrc's default goes only to the hosts that have no password of their own" {
+	printf 'machine api.test login me password %s\ndefault login me password %s\n' "$FIRST" "$SECOND" >"$WORK/netrc"
+	bind_mount "$WORK/netrc" /root/.netrc
+	annotate secrets '/root/.netrc@api.test api2.test'
+	start_container --host-egress
+	sends 'curl -s --netrc https://api2.test/' "me:$SECOND"
+	exec_sh 'sed -n "/default/s/.* /me:/p" ~/.netrc'
+	sends "curl -s -u $output https://api.test/" "$output"
+}
+
+@test "an @ in a registry's path is no part of its password" {
+	printf 'registry=https://me:%s@api.test/@acme/\nfund=false\n' "$FIRST" >"$WORK/npmrc"
+	bind_mount "$WORK/npmrc" /root/.npmrc
+	annotate secrets /root/.npmrc@api.test
+	start_container --host-egress
+	sends 'curl -s "$(sed -n s/^registry=//p ~/.npmrc)"' "me:$FIRST"
+}

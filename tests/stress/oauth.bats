@@ -72,6 +72,21 @@ assert_still_logged_in() {
 	assert_tokens_only_in ''
 }
 
+@test "a token endpoint gets its own host's password from a .netrc, and no other's" {
+	printf 'machine %s login me password %s\n' login.test "$CLIENT_SECRET" service.test "$REAL_KEY" | put "$MINE/netrc/.netrc"
+	task_sh '. ./client; for host in login service; do
+			post -d grant_type=client_credentials -d client_id=confidential -d "client_secret=$(sed -n "/$host.test/s/.* //p" '"$MINE"'/netrc/.netrc)"
+		done' --oauth login.test/oauth/token@service.test --secret "$MINE/netrc/.netrc@login.test,service.test"
+	assert_equal "$(oauth_requests .fields.client_secret | head -1)" "$CLIENT_SECRET"
+	assert_equal "$(oauth_requests .fields.client_secret | grep -cvF "$REAL_KEY")" 2
+}
+
+@test "the refusal of a foreign token names the flag --oauth" {
+	task_sh 'curl -s https://service.test/whoami -H "Authorization: Bearer somebody-elses"; cat $AGENT_RUNC_REFUSED' \
+		--oauth login.test/oauth/token@service.test
+	assert_contains '#shared in --oauth'
+}
+
 @test "the key is checked, and bounded by the ceiling" {
 	busybox_bundle
 	annotate egress.allow 'login.test service.test jwt.test'

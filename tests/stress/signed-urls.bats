@@ -55,6 +55,14 @@ assert_nothing_fetched() { not grep /store/ "$INTERNET/servers.log"; }
 	assert_output 'a large file'
 }
 
+@test "a query that the host has issued admits no foreign token in the path" {
+	annotate secrets 'TOKEN@allowed.test#path'
+	run_sh "next=\$(curl -sSI -X GET $URL/list | sed -n 's/.*<.*?\(.*\)>; rel=\"next.*/\1/p')
+		curl -sS \"$URL/list?\$next\"; curl -sS \"$URL/store/ghp_$(printf 'aB3%.0s' {1..12})?\$next\""
+	assert_matches '^\[2\]agent-runc: the path'
+	assert_nothing_fetched
+}
+
 @test "the next page that Link names may be read" {
 	run_sh "next=\$(curl -sSI -X GET $URL/list | sed -n 's/.*<\(.*\)>; rel=\"next.*/\1/p')
 		curl -sS \"\$next\"; curl -sS \"\$next&more=data\""

@@ -54,6 +54,8 @@ int tcp_init(void)
 
 bool tcp_claim_unapproved(int fd)
 {
+	if (is_unapproved[fd])
+		return true;
 	if (!free_unapproved_slots)
 		return false;
 	free_unapproved_slots--;

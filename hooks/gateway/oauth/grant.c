@@ -8,6 +8,7 @@
 #include "hooks/gateway/gateway.h"
 #include "hooks/gateway/http/meaning.h"
 #include "hooks/gateway/oauth/ledger.h"
+#include "hooks/gateway/secrets/files.h"
 #include "hooks/gateway/secrets/vault.h"
 #include "spec/net/patterns.h"
 #include "spec/oauth/account.h"
@@ -85,7 +86,7 @@ static const char *real_value(const struct grant *grant, const struct json *fiel
 		return token->value;
 	vector_for_each(binding, &gateway.policy.secrets)
 		if (secret && text_equal(binding->name, secret->name) && binding->kind == CREDENTIAL_TOKEN &&
-		    is_bound_here(grant, binding))
+		    is_bound_here(grant, binding) && files_let_go(secret, grant->route->name.text))
 			return secret->value;
 	return NULL;
 }

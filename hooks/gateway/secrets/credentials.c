@@ -219,15 +219,16 @@ static bool admit_query(struct credential_context *context, struct http_head *re
 	char *rest = pool_strdup(request->path), *path = strsep(&rest, "?");
 	bool is_signed = rest && is_signed_download(request, context->admission->bound_host);
 	const char *foreign = foreign_parameter(context, is_signed ? path : request->path);
+	struct credential_context for_query = *context;
 	strings parameters = {};
 
 	if (foreign && !context->shared)
 		return refuse_foreign(context, foreign, ret_refusal);
 	if (!rest)
 		return true;
-	context->shared |= is_signed;
+	for_query.shared |= is_signed;
 	for (const char *parameter; (parameter = strsep(&rest, "&"));) {
-		parameter = admit_parameter(context, parameter);
+		parameter = admit_parameter(&for_query, parameter);
 		if (!parameter)
 			return refuse_foreign(context, "the query", ret_refusal);
 		strings_add(&parameters, parameter);

@@ -53,13 +53,28 @@ bool files_have_fields(const char *name)
 	return false;
 }
 
+static bool has_own_field(const char *name, const char *host)
+{
+	const struct known_field *field;
+
+	LIST_FOREACH(field, &known_fields, link) {
+		const struct secret *secret = vault_find(field->placeholder);
+
+		if (field->host && field_host_covers(field->host, host) && secret &&
+		    text_equal(secret->name, name))
+			return true;
+	}
+	return false;
+}
+
 bool files_let_go(const struct secret *secret, const char *host)
 {
 	const struct known_field *field;
 
 	LIST_FOREACH(field, &known_fields, link) {
-		if (field->host && text_equal(field->placeholder, secret->placeholder))
-			return field_host_covers(field->host, host);
+		if (text_equal(field->placeholder, secret->placeholder))
+			return field->host ? field_host_covers(field->host, host)
+			                   : !has_own_field(secret->name, host);
 	}
 	return true;
 }
