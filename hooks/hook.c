@@ -14,7 +14,10 @@ void hook_begin_launch(struct hook_context *context, struct process *process)
 
 struct hook_creation *hook_begin_creation(struct hook_context *context, struct config *config)
 {
-	hook_begin_launch(context, config->process);
+	/* Without a process there is still an init, which holds the namespaces and can never be started. */
+	hook_begin_launch(context, config->process ?: pool_new(struct process));
+	if (!config->process)
+		context->launch->process->cwd = "/";
 	context->config = config;
 	context->creation = pool_new(struct hook_creation);
 	context->creation->root_fd = -1;

@@ -10,7 +10,7 @@
 #include "spec/policy/host_file.h"
 
 enum lifecycle_point {
-	/* `create`, before any side effect. The state directory does not exist yet. */
+	/* `create`, before any side effect but a Pod's layer. The state directory does not exist yet. */
 	AT_PLAN,
 	/* `create`: init has its namespaces and id mappings, and waits. */
 	AT_SPAWNED,
@@ -45,6 +45,7 @@ struct hook_context;
 /* What only the process that runs `create`, and the init that it forks, can know. */
 struct hook_creation {
 	bool starts_at_once; /* nobody gets a turn between `create` and `start` */
+	bool is_preview; /* AT_PLAN is the only point, and no container follows */
 	bool host_egress; /* the caller offers its own network */
 	int root_fd; /* the container's root, in init */
 
@@ -78,7 +79,7 @@ struct hook_creation {
 
 /* A process that is about to run: init, or that of `exec`. */
 struct hook_launch {
-	struct process *process; /* NULL if the config has none */
+	struct process *process;
 	struct held_secrets *secrets; /* the secrets hooks' own */
 
 	/* Answers to the runtime: */

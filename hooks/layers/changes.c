@@ -100,6 +100,16 @@ static int collect_stamps(int store, const char *name, strings *stamps)
 	return 0;
 }
 
+int manifest_add_own(struct manifest *manifest, int fd)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) < 0)
+		return fail_errno("stat");
+	strings_add(&manifest->own, stamp_of(&status));
+	return 0;
+}
+
 int manifest_write(int store, struct manifest *manifest)
 {
 	struct json *document = json_add_object(NULL, NULL), *layers = json_add_object(document, "layers");

@@ -9,10 +9,11 @@
 struct manifest {
 	pairs layers; /* the container's path and the host's, in the order of their numbers */
 	const char *xattr_prefix;
-	const char *uid_map, *gid_map; /* as in /proc; NULL without a user namespace */
+	const char *uid_map, *gid_map; /* as in /proc; NULL if no ids are mapped */
 	strings own; /* the stamps of what the runtime made, sorted */
 };
 
+int manifest_add_own(struct manifest *manifest, int fd);
 /* Takes all that the layers hold by now to be the runtime's own. */
 int manifest_write(int store, struct manifest *manifest);
 

@@ -2,8 +2,8 @@
  * Puts throwaway layers over a container's root and binds.
  *
  * The parent chooses the layers. Init makes them, so that they belong to the container's user namespace, and
- * sends their tmpfs back for the parent to keep until `delete`. A Pod's volume has one layer for all
- * containers. Its upper directory is mounted in the tmpfs of each, where `diff` finds it like any other.
+ * sends their tmpfs back for the parent to keep until `delete`. The parent makes a Pod's layers, which all
+ * its containers share. Their upper directories are mounted in each one's tmpfs, where `diff` finds them.
  */
 #include "hooks/layers/ephemeral.h"
 
@@ -59,7 +59,7 @@ static int add_layer(const struct hook_context *context, const struct mount *mou
 	const char *source = mount ? mount->source : context->config->root.path;
 	cleanup_close int fd = open(source, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	struct pod_layer *shared =
-		mount && pod_layer_is_possible(context) ? pool_new(struct pod_layer) : NULL;
+		mount && pod_layer_is_possible(context, mount) ? pool_new(struct pod_layer) : NULL;
 
 	vector_for_each(layer, &plan->layers)
 		if (layer->mount == mount)
@@ -70,7 +70,8 @@ static int add_layer(const struct hook_context *context, const struct mount *mou
 		return fail_errno("open %s", source);
 	if (!(source = fd_path(fd)) || ((!mount || mount->recursive) && check_submounts(context, source) < 0))
 		return -1;
-	if (shared && pod_layer_open(context, fd, plan->store.size, shared) < 0)
+	if (shared && !context->creation->is_preview &&
+	    pod_layer_open(context, fd, plan->store.size, shared) < 0)
 		return -1;
 	*vector_push(&plan->layers) =
 		(struct layer){ mount, path_clean(mount ? mount->destination : "/"), source, shared };
@@ -225,8 +226,11 @@ static int write_manifest(const struct hook_context *context)
 		return -1;
 	manifest.uid_map = uids.data ?: map_of_binds(plan);
 	manifest.gid_map = gids.data;
-	vector_for_each(layer, &plan->layers)
+	vector_for_each(layer, &plan->layers) {
 		*vector_push(&manifest.layers) = (struct pair){ layer->path, layer->source };
+		if (layer->shared && manifest_add_own(&manifest, layer->shared->upper) < 0)
+			return -1;
+	}
 	return manifest_write(plan->store.tree, &manifest);
 }
 

@@ -19,6 +19,8 @@
 #include "base/pool.h"
 #include "base/text.h"
 
+#define WORK_DIRECTORY "work%s"
+#define LOWER_DIRECTORY "lower%s"
 #define BYTES_PER_INODE 4096
 #define STATVFS_NOSYMFOLLOW 0x2000
 /* Each of these would leave a part of a change outside the upper directory, or in another form. */
@@ -107,8 +109,8 @@ int overlay_restrict(int overlay, int lower, bool read_only)
 static int mount_overlay(const struct overlay_store *store, int attached, const char *name, int lower)
 {
 	cleanup_close int upper = make_directory(attached, pool_printf(UPPER_DIRECTORY, name));
-	cleanup_close int work = make_directory(attached, pool_printf("work%s", name));
-	cleanup_close int place = make_directory(attached, pool_printf("lower%s", name));
+	cleanup_close int work = make_directory(attached, pool_printf(WORK_DIRECTORY, name));
+	cleanup_close int place = make_directory(attached, pool_printf(LOWER_DIRECTORY, name));
 	strings options =
 		text_split(pool_printf(SELF_CONTAINED " lowerdir=%s upperdir=%s workdir=%s",
 	                               fd_proc_path(lower), fd_proc_path(upper), fd_proc_path(work)),
@@ -142,4 +144,12 @@ int overlay_make(struct overlay_store *store, const char *name, int lower, int s
 		return -1;
 	return umount2(fd_proc_path(attached), MNT_DETACH) < 0 ? fail_errno("detach the tmpfs")
 	                                                       : take_fd(&overlay);
+}
+
+int overlay_forget(const struct overlay_store *store, const char *name)
+{
+	if (directory_remove(store->tree, pool_printf(UPPER_DIRECTORY, name)) < 0 ||
+	    directory_remove(store->tree, pool_printf(WORK_DIRECTORY, name)) < 0)
+		return -1;
+	return directory_remove(store->tree, pool_printf(LOWER_DIRECTORY, name));
 }

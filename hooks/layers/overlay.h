@@ -27,5 +27,7 @@ int overlay_store_prepare(struct overlay_store *store);
 
 /* A tree that shows the tree LOWER, and never writes to it. The directory SPOT is mounted on for a moment. */
 int overlay_make(struct overlay_store *store, const char *name, int lower, int spot);
+/* Removes what an overlay_make that failed has left in STORE. */
+int overlay_forget(const struct overlay_store *store, const char *name);
 /* Gives OVERLAY the restrictions of the mount LOWER, such as nosuid. */
 int overlay_restrict(int overlay, int lower, bool read_only);

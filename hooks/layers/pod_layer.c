@@ -1,21 +1,23 @@
-/* Keeps a Pod's layers in a store of its pause container, each under the number of its volume's inode. */
+/* Keeps a Pod's layers in a store of its pause container, each under its volume's device and inode. */
 #include "hooks/layers/pod_layer.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
 #include "base/mount.h"
+#include "base/nscall.h"
 #include "base/pool.h"
 #include "base/text.h"
 #include "hooks/layers/overlay.h"
 
-bool pod_layer_is_possible(const struct hook_context *context)
+bool pod_layer_is_possible(const struct hook_context *context, const struct mount *mount)
 {
 	const char *pause = pause_container_id(context);
 
-	return pause && text_equal(pause, context->creation->joined_id) &&
+	return pause && text_equal(pause, context->creation->joined_id) && !mount->idmap &&
 	       !config_has_namespace(context->config, NAMESPACE_USER);
 }
 
@@ -53,6 +55,25 @@ static int open_store(int pause, struct overlay_store *store)
 	return take_fd(&store->tree);
 }
 
+struct new_overlay {
+	struct overlay_store *store;
+	const char *name;
+	int lower;
+};
+
+/* In a mount namespace of its own, so that an attempt that fails leaves the volume mounted nowhere. */
+static int make_overlay(void *argument)
+{
+	const struct new_overlay *new = argument;
+	cleanup_close int root = unshare(CLONE_NEWNS) < 0 ? -1 : open("/", O_PATH | O_CLOEXEC);
+
+	if (root < 0)
+		return fail_errno("create a mount namespace");
+	if (mount_propagate(root, MS_PRIVATE | MS_REC) < 0 || overlay_forget(new->store, new->name) < 0)
+		return -1;
+	return overlay_make(new->store, new->name, new->lower, root);
+}
+
 static int open_overlay(struct overlay_store *store, int attached, const char *name, int volume)
 {
 	bool exists;
@@ -62,7 +83,7 @@ static int open_overlay(struct overlay_store *store, int attached, const char *n
 		return take_fd(&place);
 	if ((store->tree = clone_privately(attached)) < 0 || (lower = clone_privately(volume)) < 0)
 		return -1;
-	overlay = overlay_make(store, name, lower, place);
+	overlay = namespace_call(-1, -1, make_overlay, &(struct new_overlay){ store, name, lower });
 	close_fd(&store->tree);
 	return overlay < 0 || mount_attach(overlay, place) < 0 ? -1 : take_fd(&overlay);
 }
@@ -77,7 +98,8 @@ int pod_layer_open(const struct hook_context *context, int volume, uint64_t size
 
 	if (pause < 0)
 		return -1;
-	lock = openat(pause, POD_STORE ".lock", O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+	/* The pause container's own lock, which also keeps `delete` away. */
+	lock = openat(pause, ".", O_RDONLY | O_CLOEXEC);
 	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) < 0 || fstat(volume, &status) < 0)
 		return fail_errno("lock the Pod's layers");
 	name = pool_printf("%ju-%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);

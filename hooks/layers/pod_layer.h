@@ -11,7 +11,7 @@ struct pod_layer {
 	int overlay, upper;
 };
 
-/* Not in a user namespace: the layer is made outside it, and no overlay can have its ids mapped. */
-bool pod_layer_is_possible(const struct hook_context *context);
+/* Not where ids are mapped, since those of an overlay cannot be. */
+bool pod_layer_is_possible(const struct hook_context *context, const struct mount *mount);
 /* The layer over the directory VOLUME, made now if this container is the first to ask. */
 int pod_layer_open(const struct hook_context *context, int volume, uint64_t size, struct pod_layer *ret);

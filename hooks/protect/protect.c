@@ -31,8 +31,7 @@ bool protect_is_on(const struct policy *policy)
 
 static int check_process(struct hook_context *context)
 {
-	if (protect_is_on(context->policy) && context->launch->process &&
-	    process_may_gain(context->launch->process, CAP_SYS_ADMIN))
+	if (protect_is_on(context->policy) && process_may_gain(context->launch->process, CAP_SYS_ADMIN))
 		return fail(
 			POLICY_PREFIX
 			"protect: a process with CAP_SYS_ADMIN could make the files writable again; drop the capability");

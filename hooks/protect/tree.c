@@ -105,11 +105,15 @@ int protection_write(int state_fd, const struct protection *protection)
 
 int protection_read(int state_fd, struct protection *ret)
 {
-	struct json *record;
+	struct json *record, *format;
 
 	*ret = (struct protection){};
-	return json_read_file(state_fd, RECORD_FILE, &record) < 0 ? -1
-	                                                          : decode(record, &protection_schema, ret);
+	if (json_read_file(state_fd, RECORD_FILE, &record) < 0)
+		return -1;
+	format = json_get(record, "format");
+	if (!format || !text_equal(format->text, pool_printf("%d", RECORD_FORMAT)))
+		return fail(RECORD_FILE " was written by a later agent-runc; use that one");
+	return decode(record, &protection_schema, ret);
 }
 
 const struct protected_file *tree_before(const struct tree *tree, const char *path)

@@ -112,7 +112,7 @@ static void spare_git(strings *environment, const removals *removed)
 
 static void announce(struct process *process, const removals *removed)
 {
-	if (!process || !removed->count)
+	if (!removed->count)
 		return;
 	environment_set(&process->env, SCRUBBED_VARIABLE, removals_summary(removed));
 	spare_git(&process->env, removed);
@@ -121,14 +121,11 @@ static void announce(struct process *process, const removals *removed)
 static int plan_scrubbing(struct hook_context *context)
 {
 	struct scrub_plan *plan = context->creation->scrub = pool_new(struct scrub_plan);
+	struct scrubbed_environment environment =
+		scrub_environment(context->policy, &context->launch->process->env, &plan->removed);
 
-	if (context->launch->process) {
-		struct scrubbed_environment environment =
-			scrub_environment(context->policy, &context->launch->process->env, &plan->removed);
-
-		context->launch->process->env = environment.kept;
-		plan->secret_files = environment.secret_files;
-	}
+	context->launch->process->env = environment.kept;
+	plan->secret_files = environment.secret_files;
 	if (leave_out_mounts(plan, context->config, context->policy) < 0 ||
 	    host_mounts_get(context, &plan->host_mounts) < 0 || locate_own_files(context) < 0)
 		return -1;
@@ -186,7 +183,7 @@ static int hide(const struct finding *finding, void *data)
 /* Programs disagree on which is the home: ssh asks /etc/passwd, most others HOME. */
 static int search_homes(struct search *search, const struct process *process)
 {
-	const char *homes[] = { process ? environment_get(&process->env, "HOME") : NULL, NULL };
+	const char *homes[] = { environment_get(&process->env, "HOME"), NULL };
 
 	if (passwd_home(search->root, search->user->uid, &homes[1]) < 0)
 		return -1;
@@ -219,7 +216,7 @@ static bool is_toolchain(const struct search *search, const char *directory, con
 		"*/uv/python/* */.local/lib */.rustup */rustup */.linuxbrew",
 		" ");
 	strings marks = text_split("conda-meta include/node lib/rustlib pkg/tool libexec/pyenv", " ");
-	const char *path = process ? environment_get(&process->env, "PATH") : NULL;
+	const char *path = environment_get(&process->env, "PATH");
 	bool is_on_path = strstr(pool_printf(":%s", path ?: ""), pool_printf(":%s/", directory));
 
 	strings_for_each(pattern, &patterns)
@@ -238,7 +235,7 @@ static bool is_toolchain(const struct search *search, const char *directory, con
 static strings workspaces(const struct search *search, const struct hook_context *context)
 {
 	const struct process *process = context->launch->process;
-	const struct mount *current = process ? mount_holding(context->config, process->cwd) : NULL;
+	const struct mount *current = mount_holding(context->config, process->cwd);
 	strings paths = {};
 
 	if (current && mount_sources(current).count)
@@ -280,11 +277,10 @@ static int search_all(struct search *search, const struct hook_context *context)
 
 static struct search new_search(const struct hook_context *context)
 {
-	static const struct user root_user;
 	struct search search = {
 		.root = context->creation->root_fd,
 		.policy = context->policy,
-		.user = context->launch->process ? &context->launch->process->user : &root_user,
+		.user = &context->launch->process->user,
 	};
 
 	mounts_for_each(mount, context->config)

@@ -126,7 +126,7 @@ static int check(const struct globals *globals, const strings *operands)
 	context = &container.hooks;
 	if (!(config = bundle_load(bundle)))
 		return -1;
-	hook_begin_creation(context, config);
+	hook_begin_creation(context, config)->is_preview = true;
 	/* This is as far as `create` gets without a side effect. */
 	if (builtin_hooks_run(AT_PLAN, context) < 0)
 		return -1;

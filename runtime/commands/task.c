@@ -204,8 +204,8 @@ int task_run(const struct globals *globals, const char *agent, const strings *op
 	if (dry_run)
 		return print_plan(&task, &list);
 	guard.id = name ?: pool_printf("task-%s", tag);
-	/* The state root is in memory, and no sandbox sees it. */
-	guard.bundle = pool_printf("%s/.task-%s", globals->root, tag);
+	/* No sandbox sees the state root, and it is usually in memory. */
+	guard.bundle = pool_printf("%s/" TASK_BUNDLE_PREFIX "%s", globals->root, tag);
 	guard.review = task.review ? &review : NULL;
 	task_warn_of_namesakes(&task);
 	if (guard_start(&guard) < 0)

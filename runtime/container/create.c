@@ -196,11 +196,6 @@ int container_create(struct container *container, struct config *config, const s
 	container->owns_pid_namespace = config->namespaces[NAMESPACE_PID].create;
 	launch_init(ret_launch, container, &options->launch);
 
-	/* Without a process there is still an init, which holds the namespaces and can never be started. */
-	if (!config->process) {
-		container->hooks.launch->process = ret_launch->process = pool_new(struct process);
-		ret_launch->process->cwd = "/";
-	}
 	ret_launch->process->exec_cpu_affinity = (struct cpu_affinity){};
 
 	if (launch_run_steps(ret_launch, planning_steps) < 0)

@@ -309,6 +309,11 @@ int container_load_config(struct container *container)
 
 int container_remove_state(const struct container *container)
 {
+	/* A task's bundle is there too, and both `task` and its guard may have been killed. */
+	if (container->hooks.task.workspace && text_after(basename(container->bundle), TASK_BUNDLE_PREFIX) &&
+	    directory_remove(AT_FDCWD,
+	                     pool_printf("%s/%s", container->globals->root, basename(container->bundle))) < 0)
+		return -1;
 	return directory_remove(AT_FDCWD, state_path(container));
 }
 

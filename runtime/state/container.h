@@ -62,6 +62,9 @@ enum container_access {
 int container_init(const struct globals *globals, const char *id, struct container *ret);
 /* Before `create`: notes what `list` shows of a task, and what finds it from its workspace. */
 void container_mark_as_task(struct container *container, const char *workspace, const char *program);
+/* In the state root, followed by a random tag. */
+#define TASK_BUNDLE_PREFIX ".task-"
+
 /* Makes the state root if need be. */
 int container_make_root(const struct globals *globals);
 /* Takes the id, by making and locking the directory. */

@@ -1,6 +1,6 @@
 /*
  * `task` and `spec --agent`: from a few flags to an ordinary bundle, with the host's programs and no image.
- * The runtime knows nothing of tasks, and the policy is all in annotations.
+ * The policy is all in annotations.
  */
 #pragma once
 

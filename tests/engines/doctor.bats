@@ -26,7 +26,7 @@ put() { install -D -m 644 /dev/stdin "$1"; }
 	doctor env
 	assert_success
 	assert_equal "$(grep -v Docker <<<"$output" | cut -c 1-8 | uniq)" 'ok      '
-	assert_equal "$(find "$TMPDIR" /run/agent-runc /var/log -name '*doctor*' -o -name 'task-*' | grep -v bats)" ''
+	assert_equal "$(find "$TMPDIR" /run/agent-runc /var/log -name '*doctor*' -o -name '*task-*' | grep -v bats)" ''
 }
 
 @test "what is not in use is no failure, and gets its first step" {

@@ -147,6 +147,14 @@ CHANGES='echo new >/etc/added; echo new >edited; rm removed; rm -r tree; mkdir t
 	set_args sleep 600
 	start_container
 	before=$(find "$WORK" -printf '%p %s %C@\n')
+	member looker
+	try runtime policy check --bundle "$BUNDLE"
+	assert_success
+	not grep -F "$STATE" /proc/self/mountinfo
+	run_sh true --keep
+	try runtime diff "$ID"
+	assert_lacks /mnt/work
+	runtime delete "$ID"
 	member filler
 	run_sh 'cd /mnt/work; echo filled >edited; rm removed; touch /in-its-root || :'
 	assert_success
@@ -161,6 +169,26 @@ CHANGES='echo new >/etc/added; echo new >edited; rm removed; rm -r tree; mkdir t
 	runtime delete --force "$ID"
 	assert_nothing_left
 	not grep -F "$STATE" /proc/self/mountinfo
+}
+
+@test "a Pod's layer that could not be made fails each attempt, and leaves the volume mounted nowhere" {
+	[ "$VARIANT" = root ] || skip 'a layer is shared only without a user namespace'
+	local pause=$ID
+	config --arg id "$pause" '.annotations["io.kubernetes.cri.sandbox-id"] = $id'
+	set_args sleep 600
+	start_container
+	member_bundle
+	config --arg id "$pause" '.annotations["io.kubernetes.cri.sandbox-id"] = $id'
+	mkdir "$BUNDLE"/{a,b,c,d}
+	mount -t overlay -o "lowerdir=$BUNDLE/a:$BUNDLE/b" overlay "$BUNDLE/c"
+	mount -t overlay -o "lowerdir=$BUNDLE/c:$BUNDLE/b" overlay "$BUNDLE/d"
+	bind_mount "$BUNDLE/d" /mnt/work
+	for _ in first second; do
+		try_run
+		assert_error 'overlays stack only two deep'
+	done
+	assert_equal "$(grep -cF "$STATE" /proc/self/mountinfo)" 1
+	umount "$BUNDLE"/{d,c}
 }
 
 @test "scrubbing, secrets and trust work on top" {

@@ -209,3 +209,12 @@ beyond() { annotate "$1" "$2" && assert_refused "io.agent-runc.$1" "${3:-$2}" ce
 	assert_success
 	assert_contains 'Not sandboxed'
 }
+
+@test "policy check takes a config that has no process" {
+	annotate egress.allow allowed.test
+	annotate secrets TOKEN@allowed.test
+	config 'del(.process)'
+	try runtime policy check --bundle "$BUNDLE"
+	assert_success
+	assert_contains allowed.test
+}

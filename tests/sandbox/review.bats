@@ -36,7 +36,7 @@ entries() { tar -tf "$1" | paste -sd ' '; }
 
 # start_task [FLAG...]: it makes two changes, then waits for finish_task. It leads a process group, $TASK.
 start_task() {
-	setsid "${CALLER[@]}" "$INSTALLED" task --name "$ID" "$@" -- sh -c 'echo new >added; rm removed; echo ready; read -r _' \
+	setsid "${CALLER[@]}" "$INSTALLED" task --name "$ID" "$@" -- sh -c 'echo new >added; rm removed; echo ready; read -r _ || sleep 600' \
 		<>"$GATE" >"$BUNDLE/output" 2>&1 3>&- 4>&- &
 	TASK=$!
 	await has_printed ready
@@ -52,7 +52,7 @@ await_task() {
 finish_task() { echo >"$GATE" && await_task; }
 helpers() { pgrep -P "$TASK" "$@"; }
 assert_whole() { assert_equal "$(entries "$1") $(tar -xOf "$1" added)" 'added .wh.removed new'; }
-is_tidy() { assert_equal "$(agent_runc list -q)$(find "$SPARE" "$OUT" -name '*agent-runc-task*' -o -name '*.part')" ''; }
+is_tidy() { assert_equal "$(agent_runc list -q)$(find /run -name '.task-*')$(find "$SPARE" "$OUT" -name '*.part')" ''; }
 assert_tidy() { await is_tidy && assert_nothing_left; }
 
 @test "an earlier archive is kept under another name" {
@@ -131,6 +131,8 @@ assert_tidy() { await is_tidy && assert_nothing_left; }
 	assert_contains 'was killed'
 	try agent_runc diff "$ID"
 	assert_contains "A $WORK/added" "D $WORK/removed"
+	agent_runc delete "$ID"
+	is_tidy
 }
 
 @test "a workspace may be renamed, with the archive in it, or replaced" {

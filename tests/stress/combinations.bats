@@ -107,7 +107,7 @@ run_round() {
 }
 
 has_left_nothing() {
-	assert_equal "$(container_processes; "${CALLER[@]}" "$INSTALLED" list --quiet; ls -A "$ROUND/tmp"
+	assert_equal "$(container_processes; "${CALLER[@]}" "$INSTALLED" list --quiet; ls -A "$ROUND/tmp"; find /run -name '.task-*'
 		find /sys/fs/cgroup -type d -name 'agent-runc-task-*'; grep -aF "$ROUND" /proc/self/mountinfo)" ''
 }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/pool.h"
+#include "base/spawn.h"
 #include "base/text.h"
 #include "hooks/secrets/placeholder.h"
 #include "runtime/task/places.h"
@@ -47,16 +48,13 @@ static pairs safe_search_paths(const struct task *task)
 /* The file that the shell would run for WORD, or NULL. */
 static const char *program_for(const struct secret_command *command, const char *word)
 {
-	strings directories = text_split(pairs_get(&command->search_paths, "PATH"), ":");
+	strings found = programs_named(word, pairs_get(&command->search_paths, "PATH"));
 
 	if (text_after(word, "~/") && caller_home())
 		return pool_printf("%s%s", caller_home(), word + 1);
 	if (strchr(word, '/'))
 		return *word == '/' ? word : pool_printf("%s/%s", command->directory, word);
-	strings_for_each(directory, &directories)
-		if (access(pool_printf("%s/%s", directory, word), X_OK) == 0)
-			return pool_printf("%s/%s", directory, word);
-	return NULL;
+	return *strings_argv(&found);
 }
 
 /* The first word, and the script that a shell is given. What a command goes on to run cannot be told. */
