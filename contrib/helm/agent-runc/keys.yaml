@@ -1,0 +1,32 @@
+# The keys that the admission policy knows: those of spec/policy/keys.c, as tests/engines/chart.bats checks.
+keys:
+  - egress.allow
+  - egress.deny
+  - egress.ask
+  - egress.http
+  - egress.git
+  - egress.inspect
+  - egress.max-upload
+  - dns.addresses
+  - ingress.ports
+  - secrets
+  - secrets.oauth
+  - scrub.env
+  - scrub.paths
+  - scrub.keep
+  - isolation
+  - nested
+  - protect
+  - protect.paths
+  - protect.except
+  - limits.time
+  - limits.grace
+  - limits.memory
+  - limits.cpus
+  - limits.pids
+  - limits.tmpfs
+  - ephemeral
+  - ephemeral.paths
+  - ephemeral.size
+  - profile
+  - keys
