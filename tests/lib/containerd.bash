@@ -29,9 +29,18 @@ add_link() {
 	mount -t overlay -o "lowerdir=$layer$3:$3" overlay "$3"
 }
 
+# throwaway_layer DIRECTORY: what is written there goes to /run/isolate, as for /etc.
+throwaway_layer() {
+	mkdir -p "/run/isolate$1"/{upper,work}
+	mount -t overlay -o "lowerdir=$1,upperdir=/run/isolate$1/upper,workdir=/run/isolate$1/work" overlay "$1"
+}
+
 # ctr --cni knows no other directories than these.
 containerd_network() {
-	add_link /opt/cni/bin /usr/lib/cni /opt
+	throwaway_layer /opt
+	rm -rf /opt/cni
+	mkdir /opt/cni
+	ln -s /usr/lib/cni /opt/cni/bin
 	rm -rf /etc/cni/net.d
 	mkdir -p /etc/cni/net.d
 	cat >/etc/cni/net.d/10-pods.conflist <<-EOT
@@ -50,18 +59,23 @@ containerd_configure() {
 		restrict_oom_score_adj = true # for a root that lacks CAP_SYS_RESOURCE
 		cni = { bin_dir = "/opt/cni/bin", conf_dir = "/etc/cni/net.d" }
 	EOT
-	"$TOP/contrib/containerd/register" "$ENGINE/containerd.toml" >/dev/null
 }
 
-# containerd_start: once, in setup_file, after internet_start.
+containerd_with_handler() {
+	[ "$RUNTIME" -ef $INSTALLED ] || add_link $INSTALLED "$RUNTIME" ${INSTALLED%/*}
+	"$TOP/contrib/containerd/register" "$ENGINE/containerd.toml" >/dev/null
+	daemon containerd --config "$ENGINE/containerd.toml"
+}
+
+# containerd_start [FUNCTION]: once, in setup_file, after internet_start. The function starts the daemon in another way.
+# shellcheck disable=SC2120
 containerd_start() {
 	require containerd /usr/lib/cni/bridge
 	[ "${VARIANT:-}" != containerd2 ] || require "$ENGINES/containerd2/usr/bin/containerd"
 	mkdir -p "$ENGINE"
-	[ "$RUNTIME" -ef $INSTALLED ] || add_link $INSTALLED "$RUNTIME" ${INSTALLED%/*}
 	containerd_network
 	containerd_configure
-	daemon containerd --config "$ENGINE/containerd.toml"
+	"${1:-containerd_with_handler}"
 	image_archive busybox >"$ENGINE/busybox.tar"
 	await test -S /run/containerd/containerd.sock || fail "$(tail "$ENGINE/containerd.log")"
 	ctr images import "$ENGINE/busybox.tar" >/dev/null

@@ -3,6 +3,7 @@
 
 ENGINES=${ENGINES:-/var/tmp/agent-runc-engines}
 export KUBECONFIG=$ENGINE/kubeconfig
+API_SERVICE_IP=10.96.0.1
 
 kubectl() { timeout -k 2 90 "$ENGINES/bin/kubectl" "$@" 3>&- 4>&-; }
 
@@ -27,7 +28,7 @@ kubernetes_credentials() {
 	echo "$token,admin,admin,system:masters" >"$ENGINE/tokens.csv"
 	openssl ecparam -name prime256v1 -genkey -noout -out "$ENGINE/key.pem"
 	openssl req -x509 -key "$ENGINE/key.pem" -out "$ENGINE/cert.pem" -days 2 -subj /CN=cluster \
-		-addext "subjectAltName=IP:$HOST_IP"
+		-addext "subjectAltName=IP:$HOST_IP,IP:$API_SERVICE_IP"
 	cat >"$KUBECONFIG" <<-EOT
 		current-context: test
 		contexts: [{name: test, context: {cluster: test, user: admin}}]
@@ -44,14 +45,14 @@ kubernetes_api_server() {
 		--token-auth-file "$ENGINE/tokens.csv" --authorization-mode RBAC \
 		--service-account-key-file "$ENGINE/key.pem" --service-account-signing-key-file "$ENGINE/key.pem" \
 		--service-account-issuer "https://$HOST_IP:6443" --kubelet-preferred-address-types InternalIP \
-		--disable-admission-plugins TaintNodesByCondition
+		--disable-admission-plugins TaintNodesByCondition --allow-privileged
 }
 
 kubernetes_controllers() {
 	local common=(--kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0)
 	daemon "$ENGINES/bin/kube-scheduler" "${common[@]}"
 	daemon "$ENGINES/bin/kube-controller-manager" "${common[@]}" --root-ca-file "$ENGINE/cert.pem" \
-		--controllers job,serviceaccount,root-ca-cert-publisher
+		--controllers daemonset,garbagecollector,job,serviceaccount,root-ca-cert-publisher
 }
 
 kubernetes_kubelet() {
@@ -81,7 +82,15 @@ kubernetes_kubelet() {
 # await_daemon NAME COMMAND...
 await_daemon() { PATIENCE=120 await "${@:2}" || fail "$(tail "$ENGINE/$1.log")"; }
 
-# kubernetes_start: once, in setup_file, after internet_start.
+# In place of kube-proxy, for Pods that call the API.
+kubernetes_api_service() {
+	ip address add $API_SERVICE_IP/32 dev lo
+	daemon socat "TCP-LISTEN:443,bind=$API_SERVICE_IP,fork,reuseaddr" "TCP:$HOST_IP:6443"
+}
+
+# kubernetes_start [FUNCTION]: once, in setup_file, after internet_start. With a function for containerd_start, the
+# cluster has no handler and no RuntimeClass.
+# shellcheck disable=SC2120
 kubernetes_start() {
 	require "$ENGINES"/bin/{etcd,kube-apiserver,kube-controller-manager,kube-scheduler,kubelet,kubectl}
 	mkdir -p "$ENGINE"
@@ -89,11 +98,11 @@ kubernetes_start() {
 	kubernetes_shield_machine
 	kubernetes_credentials
 	kubernetes_api_server
-	containerd_start
+	containerd_start "$@"
 	await_daemon kube-apiserver kubectl get --raw /readyz
 	kubernetes_kubelet
 	kubernetes_controllers
-	kubectl create -f "$TOP/contrib/kubernetes/runtimeclass.yaml"
+	[ $# -gt 0 ] || kubectl create -f "$TOP/contrib/kubernetes/runtimeclass.yaml"
 	await_daemon kube-controller-manager kubectl get serviceaccount/default configmap/kube-root-ca.crt
 	await_daemon kubelet kubectl wait --for=condition=Ready node/isolated
 }
