@@ -16,6 +16,7 @@ libbase_a_SOURCES = \
 	base/nscall.c base/nscall.h \
 	base/number.c base/number.h \
 	base/passwd.c base/passwd.h \
+	base/path.c base/path.h \
 	base/percent.c base/percent.h \
 	base/pidfd.c base/pidfd.h \
 	base/pool.c base/pool.h \

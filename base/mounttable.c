@@ -17,7 +17,6 @@
 	F(mnt_free_iter) \
 	F(mnt_table_next_fs) \
 	F(mnt_fs_get_id) \
-	F(mnt_fs_get_parent_id) \
 	F(mnt_fs_get_devno) \
 	F(mnt_fs_get_root) \
 	F(mnt_fs_get_target) \
@@ -42,7 +41,6 @@ int mount_table_read(mount_table *ret)
 	while (libmount.mnt_table_next_fs(table, iterator, &fs) == 0)
 		*vector_push(&mounts) = (struct mount_entry){
 			.id = libmount.mnt_fs_get_id(fs),
-			.parent_id = libmount.mnt_fs_get_parent_id(fs),
 			.device = libmount.mnt_fs_get_devno(fs),
 			.root = pool_strdup(libmount.mnt_fs_get_root(fs) ?: "/"),
 			.target = pool_strdup(libmount.mnt_fs_get_target(fs) ?: ""),

@@ -7,7 +7,7 @@
 #include "base/file.h"
 
 struct mount_entry {
-	uint64_t id, parent_id; /* as statx reports them */
+	uint64_t id; /* as statx reports it */
 	dev_t device;
 	const char *root; /* the directory of the file system that is mounted */
 	const char *target;

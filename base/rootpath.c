@@ -12,6 +12,7 @@
 #include "base/cleanup.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/pool.h"
 #include "base/text.h"
 
@@ -145,31 +146,4 @@ int fd_is_kernel_file(int fd)
 	if (fstatfs(fd, &status) < 0)
 		return fail_errno("statfs");
 	return status.f_type == PROC_SUPER_MAGIC || status.f_type == SYSFS_MAGIC;
-}
-
-char *path_clean(const char *path)
-{
-	strings components = text_split(path, "/");
-	char *clean = pool_alloc(strlen(path) + 2), *end = clean;
-
-	strings_for_each(component, &components) {
-		if (text_equal(component, "..")) {
-			end = strrchr(clean, '/') ?: clean;
-			*end = '\0';
-		} else if (!text_equal(component, ".")) {
-			end = stpcpy(stpcpy(end, "/"), component);
-		}
-	}
-	if (end == clean)
-		stpcpy(clean, "/");
-	return clean;
-}
-
-const char *path_below(const char *path, const char *directory)
-{
-	const char *rest = text_after(path, directory);
-
-	if (rest && *rest && text_equal(directory, "/"))
-		return path;
-	return rest && (!*rest || *rest == '/') ? rest : NULL;
 }

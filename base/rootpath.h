@@ -36,8 +36,3 @@ int fd_same_file(int a, int b);
 bool fd_is_on(int fd, uint32_t magic);
 /* In procfs or sysfs, where what a read yields and does depends on who reads. 1, 0 or -1. */
 int fd_is_kernel_file(int fd);
-
-/* Absolute, without ".", ".." or doubled slashes; by the text alone. */
-char *path_clean(const char *path);
-/* What follows DIRECTORY in PATH ("" or "/..."), or NULL if PATH is not there. Both are clean. */
-const char *path_below(const char *path, const char *directory);

@@ -99,6 +99,30 @@ char *text_quote(const char *text)
 	return quoted;
 }
 
+char *text_hex(const void *data, size_t size)
+{
+	char *digits = pool_alloc(2 * size + 1);
+
+	for (size_t i = 0; i < size; i++)
+		sprintf(digits + 2 * i, "%02x", ((const unsigned char *)data)[i]);
+	return digits;
+}
+
+const char *text_quote_for_pasting(const char *text)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:@,";
+	strings pieces = {};
+
+	if (*text && !text[strspn(text, plain)])
+		return text;
+	if (text_equal(text_escape(text), text))
+		return text_quote(text);
+	for (const char *c = text; *c; c++)
+		strings_add(&pieces, pool_printf(*c == ' ' || strchr(plain, *c) ? "%c" : "\\x%02x",
+		                                 (unsigned char)*c));
+	return pool_printf("$'%s'", strings_join(&pieces, ""));
+}
+
 size_t text_distance(const char *a, const char *b)
 {
 	size_t length = strlen(b);

@@ -34,8 +34,12 @@ const char *text_replace_first(const char *text, const char *old, const char *ne
 strings text_split(const char *text, const char *separators);
 /* One printable line: control characters and bytes that are not UTF-8 become \xNN. */
 char *text_escape(const char *text);
+/* Two digits, in lower case, for each byte. */
+char *text_hex(const void *data, size_t size);
 /* One word for a shell. */
 char *text_quote(const char *text);
+/* The same, safe to print too, and bare where it can be. */
+const char *text_quote_for_pasting(const char *text);
 /* Levenshtein distance, blind to letter case. */
 size_t text_distance(const char *a, const char *b);
 /* The candidate that TEXT is most likely a misspelling of. */

@@ -42,3 +42,10 @@ int joined_sandbox_open(const struct hook_context *context)
 
 	return directory < 0 ? fail_errno("open %s", path) : directory;
 }
+
+int hook_open_namespace(const struct hook_context *context, const char *kind)
+{
+	int fd = open(pool_printf("/proc/%d/ns/%s", context->pid, kind), O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 ? fail_errno("open the container's %s namespace", kind) : fd;
+}

@@ -154,3 +154,6 @@ const char *pause_container_id(const struct hook_context *context);
 bool is_pause_container(const struct hook_context *context);
 /* During `create`: the state directory of the sandbox that the container joins. */
 int joined_sandbox_open(const struct hook_context *context);
+
+/* From AT_SPAWNED on: one of init's, by its name in /proc. */
+int hook_open_namespace(const struct hook_context *context, const char *kind);

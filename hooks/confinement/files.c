@@ -5,8 +5,8 @@
 #include <linux/magic.h>
 #include <linux/mount.h>
 
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
 #include "hooks/mounts/host_mount.h"
 #include "hooks/policy/host_file.h"

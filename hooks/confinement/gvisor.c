@@ -9,8 +9,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/spawn.h"
 #include "base/text.h"
 #include "hooks/mounts/host_mount.h"

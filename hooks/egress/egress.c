@@ -43,13 +43,6 @@ static int find_programs(struct hook_context *context)
 	return 0;
 }
 
-static int open_namespace(pid_t pid, const char *kind)
-{
-	int fd = open(pool_printf("/proc/%d/ns/%s", pid, kind), O_RDONLY | O_CLOEXEC);
-
-	return fd < 0 ? fail_errno("open the container's %s namespace", kind) : fd;
-}
-
 static int make_network(struct hook_context *context)
 {
 	struct supervisor_link *link = context->creation->supervisor;
@@ -57,8 +50,8 @@ static int make_network(struct hook_context *context)
 	struct message request = { SUPERVISOR_SETUP, .fd_count = SETUP_FD_COUNT }, reply;
 
 	if ((document = describe_setup(context, link->gateway_program)) < 0 ||
-	    (user = open_namespace(context->pid, "user")) < 0 ||
-	    (network = open_namespace(context->pid, "net")) < 0)
+	    (user = hook_open_namespace(context, "user")) < 0 ||
+	    (network = hook_open_namespace(context, "net")) < 0)
 		return -1;
 	request.fds[SETUP_FD_DOCUMENT] = document;
 	request.fds[SETUP_FD_USER] = user;
@@ -86,7 +79,7 @@ static int join_network(const struct hook_context *context)
 		return -1;
 	if (supervisor_fetch_inner(directory, context->creation->joined_id, &inner) < 0 ||
 	    (leader = helper_open(directory, SUPERVISOR_PID_FILE)) < 0 ||
-	    (actual = open_namespace(context->pid, "net")) < 0)
+	    (actual = hook_open_namespace(context, "net")) < 0)
 		return -1;
 	/* The path was looked up once for the policy, and once more for init. */
 	if (fd_same_file(inner, actual) <= 0)

@@ -5,8 +5,8 @@
 #include <strings.h>
 
 #include "base/cleanup.h"
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
 #include "spec/net/hostname.h"
 #include "spec/policy/verdict.h"

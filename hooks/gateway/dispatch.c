@@ -416,7 +416,7 @@ void dispatch_accept(int fd, const struct address *destination, uint16_t port)
 {
 	struct route route = { .address = *destination, .port = port };
 
-	if (port == PORT_DNS)
+	if (port == DNS_PORT)
 		dns_serve_tcp(fd);
 	else if (address_is_loopback(destination))
 		accept_on_localhost(fd, destination, port);

@@ -67,14 +67,6 @@ void follower_tell(struct follower *follower, const struct json *event)
 		follower->lost++;
 }
 
-bool topic_is_followed(const struct topic *topic)
-{
-	array_for_each(follower, followers)
-		if (follower->topic == topic && is_there(follower))
-			return true;
-	return false;
-}
-
 void topic_publish(const struct topic *topic, const struct json *event)
 {
 	array_for_each(follower, followers)

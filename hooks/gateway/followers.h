@@ -14,7 +14,6 @@ struct topic {
 
 /* TOPIC must last. */
 void topic_add(struct topic *topic);
-bool topic_is_followed(const struct topic *topic);
 /* EVENT has the member "event", and is smaller than GATEWAY_EVENT_SIZE_MAX. */
 void topic_publish(const struct topic *topic, const struct json *event);
 void follower_tell(struct follower *follower, const struct json *event);

@@ -11,6 +11,7 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/pool.h"
 #include "base/text.h"
 #include "hooks/gateway/audit.h"
@@ -46,14 +47,6 @@ static size_t question_count, answer_count, waiter_count;
 /* When the questions so far would have been asked, at the steady rate. */
 static time_t paid_until;
 
-static time_t now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec;
-}
-
 static const char *destination_of(const struct target *target)
 {
 	return verdict_needs(&(struct verdict){ .reason = VERDICT_ASK }, target);
@@ -75,7 +68,7 @@ static struct json *describe(const struct open_question *question, const char *a
 	json_add_string(entry, "path", question->path);
 	json_add_string(entry, "answer", answer);
 	if (!answer)
-		json_add_unsigned(entry, "seconds", MAX(question->expires - now(), 0));
+		json_add_unsigned(entry, "seconds", MAX(question->expires - clock_seconds(), 0));
 	return entry;
 }
 
@@ -215,12 +208,12 @@ static struct open_question *question_new(const struct target *target, const cha
 		question->method = shown_part(request->method);
 		question->path = shown_part(pool_copy(request->path, strcspn(request->path, "?#")));
 	}
-	question->expires = now() + QUESTION_SECONDS;
+	question->expires = clock_seconds() + QUESTION_SECONDS;
 	question->deadline = allocated(evtimer_new(gateway.events, on_deadline, question));
 	gateway_await(question->deadline, &(struct timeval){ QUESTION_SECONDS });
 	TAILQ_INSERT_TAIL(&questions, question, link);
 	question_count++;
-	paid_until = MAX(paid_until, now()) + SECONDS_PER_QUESTION;
+	paid_until = MAX(paid_until, clock_seconds()) + SECONDS_PER_QUESTION;
 	announce(question, NULL);
 	return question;
 }
@@ -228,7 +221,7 @@ static struct open_question *question_new(const struct target *target, const cha
 static bool may_ask_another(void)
 {
 	return question_count < QUESTIONS_MAX && question_count + answer_count < ANSWERS_MAX &&
-	       paid_until - now() <= (time_t)(QUESTIONS_MAX - 1) * SECONDS_PER_QUESTION;
+	       paid_until - clock_seconds() <= (time_t)(QUESTIONS_MAX - 1) * SECONDS_PER_QUESTION;
 }
 
 bool question_refuse_excess(const struct target *target, struct refusal *ret)

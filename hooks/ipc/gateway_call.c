@@ -6,21 +6,14 @@
 #include <time.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/pool.h"
 #include "base/text.h"
 #include "hooks/ipc/gateway_protocol.h"
 
-static int64_t now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * INT64_C(1000) + now.tv_nsec / 1000000;
-}
-
 static int64_t new_deadline(void)
 {
-	return now_ms() + GATEWAY_CALL_SECONDS * 1000;
+	return clock_ms() + GATEWAY_CALL_SECONDS * 1000;
 }
 
 /* Explains errno. */
@@ -39,7 +32,7 @@ static bool await(int socket, short events, int64_t deadline)
 	int ready;
 
 	do {
-		int64_t left = deadline - now_ms();
+		int64_t left = deadline - clock_ms();
 
 		ready = left > 0 ? poll(&(struct pollfd){ socket, events }, 1, left) : 0;
 	} while (ready < 0 && errno == EINTR);

@@ -19,7 +19,7 @@
  * gateway writes one and closes. Any reply may be {"error": text}.
  *
  *	{"call": "authority"}
- *	    -> {"certificate": PEM}
+ *	    -> {"certificate": PEM, "nss"}
  *	{"call": "secrets", "secrets": [{"name", "value", "placeholder": a proposal}, ...]}
  *	    -> {"placeholders": [the one to use for each, ...]}
  *	{"call": "set", "secrets": [{"name", "value", "placeholder" unless all of the name's are meant}, ...]}
@@ -28,14 +28,15 @@
  *	    -> {}. The topic "command FIRST-NAME" has the event "wanted", which "set" answers, or else:
  *	{"call": "command-failed", "names", "error"}
  *	    -> {}
- *	{"call": "fields"}: as "secrets", where one from a file of settings also has "field", and perhaps
- *"host"
- *	{"call": "file", "name", "placeholders": {field: placeholder, ...}}, from a supervisor, with a
- *descriptor of the file's new version, or else with "fault"
+ *	{"call": "fields"}: as "secrets", where one from a file of settings also has "field",
+ *	    and perhaps "host"
+ *	{"call": "file", "name", "placeholders": {field: placeholder, ...}}, from a supervisor,
+ *	    with a descriptor of the file's new version, or else with "fault"
  *	    -> {}
  *	{"call": "policy", "policy": as in the setup; only its destinations are taken}
- *	    -> {}, once the connections that it denies are cut, and the questions that it decides are
- *answered. With "always": true, a yes is recorded as one that also holds for later tasks
+ *	    -> {}, once the connections that it denies are cut, and the questions
+ *	       that it decides are answered. With "always": true, a yes is recorded as one that also
+ *	       holds for later tasks
  *	{"call": "follow", "topic": such as "questions"}
  *	    -> a line {"event", ...} for all that is open, then {"event": "current"}, then one for each event
  *	       for as long as the caller stays. {"event": "lost", "count"} stands for lines that it missed
@@ -115,3 +116,5 @@ enum {
 	GATEWAY_FD_LOGINS,
 	GATEWAY_FD_END,
 };
+
+#define DNS_PORT 53

@@ -20,6 +20,7 @@
 #include "base/pool.h"
 #include "base/rootpath.h"
 #include "base/text.h"
+#include "hooks/layers/fingerprint.h"
 #include "hooks/layers/overlay.h"
 
 #define MANIFEST_FILE "manifest.json"
@@ -49,8 +50,7 @@ static int open_below(int top, const char *name, int flags)
 		errno = ENOENT;
 		return -1;
 	}
-	return open_resolving(top, *name ? name : ".", flags | O_NOFOLLOW,
-	                      RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV);
+	return workspace_open(top, name, flags);
 }
 
 int change_open(const struct change *change)
@@ -68,11 +68,6 @@ static bool stat_below(int top, const char *name, struct stat *ret)
 static bool is_absent(int code)
 {
 	return code == ENOENT || code == ENOTDIR || code == ELOOP || code == EXDEV;
-}
-
-static const char *join(const char *directory, const char *name)
-{
-	return *directory ? pool_printf("%s/%s", directory, name) : name;
 }
 
 /* Any change to a file changes this. The owner is left out, since readers see it in different ways. */
@@ -95,7 +90,7 @@ static int collect_stamps(int store, const char *name, strings *stamps)
 	if (S_ISDIR(status.st_mode) && directory_list(store, name, &entries) < 0)
 		return -1;
 	strings_for_each(entry, &entries)
-		if (collect_stamps(store, join(name, entry), stamps) < 0)
+		if (collect_stamps(store, workspace_join(name, entry), stamps) < 0)
 			return -1;
 	return 0;
 }
@@ -171,7 +166,7 @@ static bool follow_attributes(const struct walk *walk, const struct place *paren
 	else if (*redirect == '/')
 		place->origin = redirect + 1;
 	else
-		place->origin = parent->origin ? join(parent->origin, redirect) : NULL;
+		place->origin = parent->origin ? workspace_join(parent->origin, redirect) : NULL;
 	if (place->origin && walk->lower < 0)
 		log_warning("%s: it was renamed, and what it held before is left out", place->name);
 	return !text_equal(place->origin, place->name);
@@ -203,7 +198,7 @@ static int visit_content(const struct walk *walk, const struct place *place)
 	strings_sort(&present);
 	strings_for_each(entry, &former)
 		if (!sorted_strings_contain(&present, entry))
-			add(walk, CHANGE_DELETED, join(place->name, entry))->implied = true;
+			add(walk, CHANGE_DELETED, workspace_join(place->name, entry))->implied = true;
 	for (size_t i = 0; i < present.count; i++)
 		if ((!i || strcmp(present.items[i], present.items[i - 1]) != 0) &&
 		    visit(walk, place, present.items[i]) < 0)
@@ -233,7 +228,8 @@ static int add_with_content(const struct walk *walk, const struct place *parent,
 
 static int visit(const struct walk *walk, const struct place *parent, const char *entry)
 {
-	struct place place = { join(parent->name, entry), parent->origin ? join(parent->origin, entry) : NULL,
+	struct place place = { workspace_join(parent->name, entry),
+		               parent->origin ? workspace_join(parent->origin, entry) : NULL,
 		               parent->replaced };
 	size_t before = walk->changes->list.count;
 	struct stat status;

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/library.h"
 #include "base/pool.h"
+#include "base/text.h"
 
 #define FUNCTIONS(F) F(SHA256_Init) F(SHA256_Update) F(SHA256_Final)
 DEFINE_LINKABLE_LIBRARY(lib, "libcrypto.so.3", FUNCTIONS)
@@ -34,11 +35,6 @@ static int hash(int fd, off_t size, unsigned char *ret)
 const char *digest_file(int fd, off_t size)
 {
 	unsigned char sum[DIGEST_LENGTH / 2];
-	char *text = pool_alloc(DIGEST_LENGTH + 1);
 
-	if (lib_load() < 0 || hash(fd, size, sum) < 0)
-		return NULL;
-	for (size_t i = 0; i < sizeof(sum); i++)
-		sprintf(text + 2 * i, "%02x", sum[i]);
-	return text;
+	return lib_load() < 0 || hash(fd, size, sum) < 0 ? NULL : text_hex(sum, sizeof(sum));
 }

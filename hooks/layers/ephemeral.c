@@ -13,6 +13,7 @@
 #include "base/cleanup.h"
 #include "base/message.h"
 #include "base/mount.h"
+#include "base/path.h"
 #include "base/pool.h"
 #include "base/rootpath.h"
 #include "base/text.h"
@@ -197,8 +198,7 @@ static int note_user_namespace(struct hook_context *context)
 	if (!plan->layers.count)
 		return 0;
 	close_fd(&plan->to_parent);
-	plan->user_namespace = open(pool_printf("/proc/%d/ns/user", context->pid), O_RDONLY | O_CLOEXEC);
-	return plan->user_namespace < 0 ? fail_errno("open the container's user namespace") : 0;
+	return (plan->user_namespace = hook_open_namespace(context, "user")) < 0 ? -1 : 0;
 }
 
 /* A layer over an id-mapped bind holds owners as that shows them. The last line leaves all others alone. */

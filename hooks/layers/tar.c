@@ -17,6 +17,7 @@
 #include "base/cleanup.h"
 #include "base/library.h"
 #include "base/log.h"
+#include "base/path.h"
 #include "base/pool.h"
 #include "base/rootpath.h"
 #include "base/text.h"
@@ -269,7 +270,7 @@ static int write_archive(struct writer *writer, const char *top)
 	return writer->enveloped ? envelope_end(writer->fd, writer->envelope) : 0;
 }
 
-int tar_write_review(int fd, const struct changes *changes, const char *top, const struct envelope *envelope)
+int tar_write(int fd, const struct changes *changes, const char *top, const struct envelope *envelope)
 {
 	struct writer writer = { changes, envelope, fd };
 	int result;
@@ -288,9 +289,4 @@ int tar_write_review(int fd, const struct changes *changes, const char *top, con
 	lib.archive_entry_free(writer.entry);
 	lib.archive_write_free(writer.archive);
 	return result < 0 ? -1 : writer.left_out;
-}
-
-int tar_write_changes(int fd, const struct changes *changes, const char *top)
-{
-	return tar_write_review(fd, changes, top, NULL);
 }

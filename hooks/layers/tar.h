@@ -11,7 +11,8 @@
 /*
  * Paths in the archive are relative to the container's directory TOP, in which all the changes lie. Returns
  * how many of them an archive cannot hold.
+ *
+ * With an ENVELOPE, FD is an ordinary file, and gets what `apply` needs to find the workspace and to notice
+ * conflicts.
  */
-int tar_write_changes(int fd, const struct changes *changes, const char *top);
-/* The same into an ordinary file, with what `apply` needs to find the workspace and to notice conflicts. */
-int tar_write_review(int fd, const struct changes *changes, const char *top, const struct envelope *envelope);
+int tar_write(int fd, const struct changes *changes, const char *top, const struct envelope *envelope);

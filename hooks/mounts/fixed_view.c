@@ -13,6 +13,7 @@
 
 #include "base/cleanup.h"
 #include "base/mount.h"
+#include "base/path.h"
 #include "base/pool.h"
 #include "base/rootpath.h"
 #include "base/text.h"

@@ -9,6 +9,7 @@
 
 #include "base/cleanup.h"
 #include "base/mounttable.h"
+#include "base/path.h"
 #include "base/pool.h"
 #include "base/rootpath.h"
 #include "base/text.h"

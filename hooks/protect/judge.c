@@ -9,8 +9,8 @@
 #include <limits.h>
 
 #include "base/cleanup.h"
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
 #include "hooks/protect/search.h"
 #include "hooks/protect/survey.h"

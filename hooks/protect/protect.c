@@ -8,8 +8,8 @@
 #include <sys/random.h>
 
 #include "base/log.h"
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
 #include "hooks/layers/ephemeral.h"
 #include "hooks/mounts/host_mount.h"

@@ -11,26 +11,17 @@
 #include <limits.h>
 
 #include "base/cleanup.h"
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
 #include "hooks/protect/search.h"
 #include "spec/detect/git_config.h"
+#include "spec/detect/path_glob.h"
 #include "spec/policy/policy.h"
 
 #define HELD_MAX 500
 #define TEXT_SIZE_MAX (64 << 10)
 #define TEXTS_SIZE_MAX (2 << 20)
-
-static const char *as_pattern(const char *path)
-{
-	char *pattern = pool_alloc(2 * strlen(path) + 1), *end = pattern;
-
-	for (; *path; *end++ = *path++)
-		if (strchr(GLOB_CHARACTERS, *path))
-			*end++ = '\\';
-	return pattern;
-}
 
 /* PATH is on the host, and need not exist. */
 static void protect_too(struct tree *tree, const char *path)
@@ -43,7 +34,7 @@ static void protect_too(struct tree *tree, const char *path)
 	    tree_matches(tree, &tree->except, rest + 1))
 		return;
 	file.path = rest + 1;
-	strings_add(&tree->more, as_pattern(tree_path(tree->destination, file.path)));
+	strings_add(&tree->more, path_glob_escape(tree_path(tree->destination, file.path)));
 	fd = tree_unlock(tree, file.path, 0);
 	if (fd < 0 || file_examine(fd, "", &file) < 0)
 		return;

@@ -70,7 +70,7 @@ static const char *write_archive(struct tree *tree, const steps *list, const cha
 				                 tree_path(tree->source, step->path), tree->fd,
 				                 step->archived };
 	}
-	if (tar_write_review(fd, &changes, tree->source, &envelope) >= 0) {
+	if (tar_write(fd, &changes, tree->source, &envelope) >= 0) {
 		if (fsync(fd) == 0)
 			return path;
 		error_set(errno, "write %s", path);

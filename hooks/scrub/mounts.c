@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "base/cleanup.h"
+#include "base/path.h"
 #include "base/pool.h"
 #include "base/rootpath.h"
 #include "base/text.h"

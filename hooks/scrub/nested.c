@@ -10,8 +10,9 @@
 #include <time.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
 #include "hooks/scrub/nested_entry.h"
 
@@ -85,18 +86,10 @@ static void enqueue_children(struct walk *walk, unsigned rank, const directories
 			enqueue(walk, rank + 1 + doublings(children->count), *child);
 }
 
-static time_t now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
-	return time.tv_sec;
-}
-
 static bool is_spent(const struct walk *walk)
 {
 	return walk->budget <= 0 || walk->search->reported.count - walk->findings_before >= FINDINGS_MAX ||
-	       now() > walk->deadline;
+	       clock_seconds() > walk->deadline;
 }
 
 /* Names the directory at the top that holds it, or the top itself once the list is long. */
@@ -207,7 +200,7 @@ static void begin_at(struct walk *walk, const char *top, unsigned rank)
 
 int search_nested(struct search *search, const strings *tops)
 {
-	struct walk walk = { search, .budget = BUDGET, .deadline = now() + SECONDS_MAX,
+	struct walk walk = { search, .budget = BUDGET, .deadline = clock_seconds() + SECONDS_MAX,
 		             .findings_before = search->reported.count };
 
 	strings_for_each(top, tops)

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 
+#include "base/path.h"
 #include "base/pool.h"
 #include "base/rootpath.h"
 #include "base/text.h"

@@ -13,6 +13,7 @@
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
 
+#include "base/path.h"
 #include "base/pool.h"
 #include "base/rootpath.h"
 #include "base/text.h"
@@ -144,14 +145,6 @@ bool node_is_read_only(const struct node *node)
 static bool lies_inside(const char *path, const char *directory)
 {
 	return !text_empty(path_below(path, directory));
-}
-
-bool path_lies_in_any(const char *path, const strings *directories)
-{
-	strings_for_each(directory, directories)
-		if (path_below(path, directory))
-			return true;
-	return false;
 }
 
 bool node_admits_task(const struct search *search, const struct node *node)

@@ -63,7 +63,6 @@ typedef int visitor(struct search *search, const struct node *directory, const s
                     const void *argument);
 
 const char *path_join(const char *directory, const char *name);
-bool path_lies_in_any(const char *path, const strings *directories);
 /* A link to one is none. */
 bool entry_is_directory(int directory, const struct dirent *entry);
 

@@ -13,8 +13,8 @@
 
 #include "base/cleanup.h"
 #include "base/passwd.h"
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
 #include "hooks/mounts/host_mount.h"
 #include "hooks/mounts/mask.h"

@@ -4,8 +4,8 @@
 #include <fcntl.h>
 
 #include "base/cleanup.h"
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
 #include "hooks/ipc/supervisor_call.h"
 #include "hooks/ipc/supervisor_protocol.h"
@@ -15,9 +15,9 @@
 
 int watched_namespaces_open(const struct hook_context *context, struct watched_namespaces *ret)
 {
-	ret->user = open(pool_printf("/proc/%d/ns/user", context->pid), O_RDONLY | O_CLOEXEC);
-	ret->mount = open(pool_printf("/proc/%d/ns/mnt", context->pid), O_RDONLY | O_CLOEXEC);
-	return ret->user < 0 || ret->mount < 0 ? fail_errno("open the container's namespaces") : 0;
+	ret->user = hook_open_namespace(context, "user");
+	ret->mount = hook_open_namespace(context, "mnt");
+	return ret->user < 0 || ret->mount < 0 ? -1 : 0;
 }
 
 /* A file that is bound by itself is looked for in its directory, or through the link of a Kubernetes volume.

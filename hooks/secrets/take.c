@@ -16,6 +16,7 @@
 #include "hooks/secrets/held.h"
 #include "hooks/secrets/redact.h"
 #include "hooks/secrets/secret_file.h"
+#include "spec/detect/path_glob.h"
 #include "spec/fields/fields.h"
 
 /* Such as an empty session token, or a local server's key id. It reaches the task as it is. */
@@ -99,11 +100,7 @@ static int replace_values(const struct hook_context *context)
 
 static void keep_literally(struct policy *policy, const char *text)
 {
-	char *pattern = pool_alloc(2 * strlen(text) + 1), *end = pattern;
-
-	for (; *text; text++)
-		end = mempcpy(strchr("*?[\\", *text) ? stpcpy(end, "\\") : end, text, 1);
-	strings_add(&policy->scrub_keep, pattern);
+	strings_add(&policy->scrub_keep, path_glob_escape(text));
 }
 
 /* Scrubbing must leave the placeholders, and the variables that say in which file one is. */

@@ -15,6 +15,7 @@
 #include "base/log.h"
 #include "base/mount.h"
 #include "base/mounttable.h"
+#include "base/path.h"
 #include "base/pool.h"
 #include "base/rootpath.h"
 #include "base/text.h"

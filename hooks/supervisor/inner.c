@@ -8,6 +8,7 @@
 #include "base/cleanup.h"
 #include "base/error.h"
 #include "base/nscall.h"
+#include "hooks/ipc/gateway_protocol.h"
 #include "hooks/ipc/netns.h"
 #include "hooks/supervisor/routes.h"
 #include "hooks/supervisor/rules.h"

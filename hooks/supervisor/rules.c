@@ -29,6 +29,7 @@
 #include "base/cleanup.h"
 #include "base/error.h"
 #include "base/pool.h"
+#include "hooks/ipc/gateway_protocol.h"
 #include "hooks/supervisor/netlink.h"
 
 #define TABLE "agent-runc"

@@ -4,7 +4,6 @@
 #include "hooks/supervisor/ip_family.h"
 #include "hooks/supervisor/setup.h"
 
-#define DNS_PORT 53
 /* On the sockets by which the gateway reaches the task, which must not lead back to the gateway. */
 #define INWARD_MARK 0x61727563
 

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/pidfd.h"
 #include "base/pool.h"
 #include "runtime/cgroup/directory.h"
@@ -16,14 +17,6 @@
 #define TIMEOUT_S 10
 #define ROUND_MS 100
 #define HOLD_ATTEMPTS 8
-
-static time_t seconds_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec;
-}
 
 /* A process leaves the list a moment before it lets go of the cgroup, and nothing signals that moment. */
 static int kill_and_wait(const struct cgroup *cgroup, const struct cgroup_directory *directory)
@@ -51,14 +44,14 @@ static int remove_directory(const struct cgroup *cgroup, const struct cgroup_dir
 	/* A path that could not be made fails in many ways, such as on a read-only mount. */
 	if (cgroup_is_out_of_reach(pool_printf("%s/.", directory->path), F_OK))
 		return 0;
-	for (deadline = seconds_now() + TIMEOUT_S; cgroup_remove_tree(directory->path) < 0;) {
+	for (deadline = clock_seconds() + TIMEOUT_S; cgroup_remove_tree(directory->path) < 0;) {
 		cleanup_pool struct pool_block *scope = pool_mark();
 		int cause = error_code();
 
 		/* A new owner marks the cgroup before its processes enter, so they are never killed here. */
 		if (owner_is_another(cgroup, directory))
 			return 0;
-		if (cause == EBUSY && seconds_now() > deadline)
+		if (cause == EBUSY && clock_seconds() > deadline)
 			return fail_advising("its processes did not end within %d s of SIGKILL", TIMEOUT_S);
 		if (cause != EBUSY || kill_and_wait(cgroup, directory) < 0)
 			return -1;

@@ -90,7 +90,8 @@ bool cgroup_has_event(const char *path, const char *line)
 	return cgroup_read(path, "cgroup.events", &events) == 0 && strstr(events, line);
 }
 
-bool cgroup_error_is_absence(void)
+/* Whether the current error says that a cgroup or its file is not there, or was just removed. */
+static bool cgroup_error_is_absence(void)
 {
 	return error_code() == ENOENT || error_code() == ENODEV;
 }

@@ -25,8 +25,6 @@ int cgroup_read(const char *path, const char *file, const char **ret);
 int cgroup_write(const char *path, const char *file, const char *text);
 /* Whether a v2 cgroup's cgroup.events has LINE, such as "frozen 1". */
 bool cgroup_has_event(const char *path, const char *line);
-/* Whether the current error says that a cgroup or its file is not there, or was just removed. */
-bool cgroup_error_is_absence(void);
 
 struct cgroup_visit {
 	int parent_fd, fd;

@@ -64,7 +64,7 @@ static int diff(const struct globals *globals, const strings *operands)
 	if (layers.store < 0 || changes_read(&layers, &changes) < 0)
 		return fail_within("container %s", container.id);
 	if (tar)
-		return (output = open_output()) < 0 || tar_write_changes(output, &changes, "/") < 0 ? -1 : 0;
+		return (output = open_output()) < 0 || tar_write(output, &changes, "/", NULL) < 0 ? -1 : 0;
 	if (as_json)
 		print_json(&changes);
 	else

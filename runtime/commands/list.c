@@ -62,17 +62,15 @@ static void print_table(const struct json *list)
 static int list_containers(const struct globals *globals, const strings *operands)
 {
 	struct json *list = json_add_array(NULL, NULL);
-	strings ids = {};
+	strings ids;
 	bool as_json;
 
 	if (cli_wants_json(format, &as_json) < 0)
 		return -1;
-	if (directory_list(AT_FDCWD, globals->root, &ids) < 0 && error_code() != ENOENT)
+	if (container_ids(globals, &ids) < 0)
 		return -1;
-	strings_sort(&ids);
 	strings_for_each(id, &ids)
-		if (*id != '.')
-			add_container(globals, id, list);
+		add_container(globals, id, list);
 
 	if (quiet) {
 		json_for_each(entry, list)

@@ -182,7 +182,7 @@ static int print_plan(const struct task *task, const settings *list)
 			printf("%-48s # %s%s\n", without_secret(task, *setting), text_escape(setting->source),
 			       setting->node ? pool_printf(":%u", setting->node->line) : "");
 	strings_for_each(word, &task->command)
-		strings_add(&words, shell_quoted(word));
+		strings_add(&words, text_quote_for_pasting(word));
 	printf("-- %-45s # in %s\n", strings_join(&words, " "), text_escape(task->directory));
 	return 0;
 }

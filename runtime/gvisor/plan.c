@@ -3,9 +3,9 @@
 #include <linux/capability.h>
 
 #include "base/cleanup.h"
+#include "base/path.h"
 #include "base/pidfd.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
 #include "hooks/ipc/helper.h"
 #include "hooks/mounts/sandbox_tmpfs.h"

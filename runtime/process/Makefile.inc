@@ -18,6 +18,7 @@ libruntime_a_SOURCES += \
 	runtime/process/refusals.c runtime/process/refusals.h \
 	runtime/process/relay.c runtime/process/relay.h \
 	runtime/process/seccomp.c runtime/process/seccomp.h \
+	runtime/process/seccomp_cache.c runtime/process/seccomp_cache.h \
 	runtime/process/seccomp_notify.c runtime/process/seccomp_notify.h \
 	runtime/process/service.c runtime/process/service.h \
 	runtime/process/sync.h \

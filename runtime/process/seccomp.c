@@ -1,14 +1,9 @@
-/* Compiles seccomp profiles with libseccomp, caches the programs, and loads them. */
+/* Compiles seccomp profiles with libseccomp, and loads the programs. */
 #include "runtime/process/seccomp.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <seccomp.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "base/cleanup.h"
@@ -16,8 +11,8 @@
 #include "base/log.h"
 #include "base/pool.h"
 #include "base/text.h"
+#include "runtime/process/seccomp_cache.h"
 
-#define LIBRARY "libseccomp.so.2"
 #define FUNCTIONS(F) \
 	F(seccomp_version) \
 	F(seccomp_init) \
@@ -28,10 +23,8 @@
 	F(seccomp_syscall_resolve_name) \
 	F(seccomp_rule_add_array) \
 	F(seccomp_export_bpf)
-DEFINE_LIBRARY(libseccomp, LIBRARY, FUNCTIONS)
+DEFINE_LIBRARY(libseccomp, LIBSECCOMP, FUNCTIONS)
 
-#define CACHE_DIRECTORY ".seccomp"
-#define CACHE_ENTRIES_MAX 256
 #define BINARY_TREE 2
 
 /* From this number on, every architecture gives a new system call the same one. */
@@ -186,132 +179,16 @@ static int compile(const struct seccomp_profile *profile, struct bytes *ret)
 	return result;
 }
 
-static void describe_strings(FILE *stream, const strings *list)
-{
-	fprintf(stream, "%zu[", list->count);
-	strings_for_each(text, list)
-		fprintf(stream, "%zu:%s", strlen(text), text);
-}
-
-/* Changes when the file is replaced or written to. */
-static const char *file_stamp(const char *path)
-{
-	struct stat status;
-
-	if (stat(path, &status) < 0)
-		return "absent";
-	return pool_printf("%ju:%jd:%jd.%ld", (uintmax_t)status.st_ino, (intmax_t)status.st_size,
-	                   (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
-}
-
-/* What decides which libseccomp the loader finds. Loading it to ask would slow every start. */
-static void describe_search(FILE *stream)
-{
-	strings directories = text_split(getenv("LD_LIBRARY_PATH") ?: "", ":;");
-
-	fprintf(stream, "%s ", file_stamp("/etc/ld.so.cache"));
-	strings_for_each(directory, &directories)
-		fprintf(stream, "%s ", file_stamp(pool_printf("%s/" LIBRARY, directory)));
-}
-
-/* Everything that the program depends on, with every length spelt out so that no two profiles read alike. */
-static char *describe(const struct seccomp_profile *profile)
-{
-	char *text = NULL;
-	size_t size;
-	FILE *stream = allocated(open_memstream(&text, &size));
-
-	describe_search(stream);
-	fprintf(stream, "%s %" PRId64 " ", PACKAGE_VERSION, profile->default_action);
-	describe_strings(stream, &profile->architectures);
-	fprintf(stream, "%zu[", profile->rules.count);
-	vector_for_each(rule, &profile->rules) {
-		describe_strings(stream, &rule->names);
-		fprintf(stream, "%" PRId64 " %zu[", rule->action, rule->conditions.count);
-		vector_for_each(condition, &rule->conditions)
-			fprintf(stream, "%u %" PRId64 " %" PRIu64 " %" PRIu64 ";", condition->index,
-			        condition->operation, condition->value, condition->value_two);
-	}
-	fclose(stream);
-	return allocated(text);
-}
-
-/* The hash only names the entry, which starts with the whole description. */
-static const char *entry_name(const char *description)
-{
-	uint64_t hash = 0;
-
-	for (; *description; description++)
-		hash = hash * 1099511628211U + (unsigned char)*description;
-	return pool_printf("%016" PRIx64, hash);
-}
-
-/*
- * An entry is three strings and the program: the description, the path of the library that compiled it, and
- * that file's stamp. A cache that cannot be written only costs time.
- */
-static void store(const char *directory, const char *path, const char *description, struct bytes program)
-{
-	cleanup_free char *entry = NULL;
-	Dl_info library;
-	strings entries;
-	FILE *stream;
-	size_t size;
-
-	if (!dladdr(libseccomp.seccomp_version(), &library))
-		return;
-	stream = allocated(open_memstream(&entry, &size));
-	fprintf(stream, "%s%c%s%c%s%c", description, 0, library.dli_fname, 0, file_stamp(library.dli_fname),
-	        0);
-	fwrite(program.data, 1, program.size, stream);
-	if (fclose(stream) != 0)
-		return;
-	if (directory_list(AT_FDCWD, directory, &entries) == 0 && entries.count >= CACHE_ENTRIES_MAX)
-		directory_remove(AT_FDCWD, directory);
-	if (directory_make(directory, 0700) == 0)
-		file_replace(AT_FDCWD, path, entry, size, 0600);
-}
-
-/* "" if ENTRY has no whole string left. */
-static const char *take_string(struct bytes *entry)
-{
-	const char *text = entry->data;
-	size_t size = strnlen(text, entry->size) + 1;
-
-	if (size > entry->size)
-		return "";
-	entry->data += size;
-	entry->size -= size;
-	return text;
-}
-
-static bool look_up(const char *path, const char *description, struct bytes *ret)
-{
-	struct bytes entry;
-	const char *stamp;
-
-	if (file_read(AT_FDCWD, path, JSON_SIZE_MAX, &entry) < 0 ||
-	    !text_equal(take_string(&entry), description))
-		return false;
-	stamp = file_stamp(take_string(&entry));
-	if (!text_equal(take_string(&entry), stamp) || !entry.size)
-		return false;
-	ret->size = entry.size;
-	ret->data = pool_copy(entry.data, entry.size);
-	return true;
-}
-
 static int compile_cached(const struct seccomp_profile *profile, const char *state_root, struct bytes *ret)
 {
-	cleanup_free char *description = describe(profile);
-	const char *directory = pool_printf("%s/" CACHE_DIRECTORY, state_root);
-	const char *path = pool_printf("%s/%s", directory, entry_name(description));
+	Dl_info library;
 
-	if (look_up(path, description, ret))
+	if (seccomp_cache_find(state_root, profile, ret))
 		return 0;
 	if (compile(profile, ret) < 0)
 		return -1;
-	store(directory, path, description, *ret);
+	if (dladdr(libseccomp.seccomp_version(), &library))
+		seccomp_cache_store(state_root, profile, library.dli_fname, *ret);
 	return 0;
 }
 

@@ -78,13 +78,13 @@ static int make_read_only(void *argument)
 /* They started without the file. Where this fails, a task can spoil the trust, but not abuse it. */
 static void guard_in_running_tasks(const struct globals *globals, const char *workspace)
 {
-	strings ids = {};
+	strings ids;
 
-	directory_list(AT_FDCWD, globals->root, &ids);
+	container_ids(globals, &ids);
 	strings_for_each(id, &ids) {
 		struct container container = { .directory = -1, .pidfd = -1 };
 
-		if (*id != '.' && container_open(globals, id, CONTAINER_READ, &container) == 0 &&
+		if (container_open(globals, id, CONTAINER_READ, &container) == 0 &&
 		    text_equal(container.hooks.task.workspace, workspace) &&
 		    container_status(&container) >= STATUS_RUNNING)
 			namespace_call(-1, -1, make_read_only, &container);

@@ -111,11 +111,10 @@ static void consider(struct following *following, const char *id)
 static int search(struct following *following)
 {
 	cleanup_pool struct pool_block *scope = pool_mark();
-	strings ids = {};
+	strings ids;
 
-	if (directory_list(AT_FDCWD, following->globals->root, &ids) < 0 && error_code() != ENOENT)
+	if (container_ids(following->globals, &ids) < 0)
 		return -1;
-	strings_sort(&ids);
 	strings_for_each(id, &ids)
 		consider(following, id);
 	for (struct followed **link = &following->sandboxes; *link;) {

@@ -8,6 +8,7 @@
 
 #include "base/cleanup.h"
 #include "base/mount.h"
+#include "base/path.h"
 #include "base/rootpath.h"
 #include "runtime/rootfs/mounts.h"
 

@@ -99,6 +99,20 @@ static int fail_taken(const struct container *container)
 	return fail("container with given ID already exists: %s; delete it or choose another", container->id);
 }
 
+int container_ids(const struct globals *globals, strings *ret)
+{
+	strings names = {};
+
+	*ret = (strings){};
+	if (directory_list(AT_FDCWD, globals->root, &names) < 0 && error_code() != ENOENT)
+		return -1;
+	strings_sort(&names);
+	strings_for_each(name, &names)
+		if (*name != '.')
+			strings_add(ret, name);
+	return 0;
+}
+
 int container_make_root(const struct globals *globals)
 {
 	return directory_make(globals->root, 0700) < 0

@@ -65,6 +65,8 @@ void container_mark_as_task(struct container *container, const char *workspace, 
 /* In the state root, followed by a random tag. */
 #define TASK_BUNDLE_PREFIX ".task-"
 
+/* Sorted. There are none without a state root. */
+int container_ids(const struct globals *globals, strings *ret);
 /* Makes the state root if need be. */
 int container_make_root(const struct globals *globals);
 /* Takes the id, by making and locking the directory. */

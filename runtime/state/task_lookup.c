@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "runtime/state/container.h"
 
 struct candidates {
@@ -39,15 +39,14 @@ static void consider(const struct container *container, struct candidates *found
 int task_find_here(const struct globals *globals, const char **ret_id)
 {
 	struct candidates found = {};
-	strings ids = {};
+	strings ids;
 
-	if (directory_list(AT_FDCWD, globals->root, &ids) < 0 && error_code() != ENOENT)
+	if (container_ids(globals, &ids) < 0)
 		return -1;
-	strings_sort(&ids);
 	strings_for_each(id, &ids) {
 		struct container container = { .directory = -1, .pidfd = -1 };
 
-		if (*id != '.' && container_open(globals, id, CONTAINER_READ, &container) == 0)
+		if (container_open(globals, id, CONTAINER_READ, &container) == 0)
 			consider(&container, &found);
 		container_close(&container);
 	}

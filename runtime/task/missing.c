@@ -79,7 +79,7 @@ void task_warn_of_namesakes(const struct task *task)
 
 		if (inside && !text_equal(path_real(inside), path_real(outside)))
 			log_warning("%s is %s in the task, not %s; to run yours, add --program %s", name,
-			            inside, outside, shell_quoted(name));
+			            inside, outside, text_quote_for_pasting(name));
 	}
 }
 
@@ -89,7 +89,7 @@ static void print_programs(const struct task *task, const strings *names)
 
 	strings_for_each(name, names)
 		if (caller_program(name) && !task_program(task, name))
-			strings_add(&flags, pool_printf("--program %s", shell_quoted(name)));
+			strings_add(&flags, pool_printf("--program %s", text_quote_for_pasting(name)));
 	if (flags.count)
 		fprintf(stderr, "agent-runc: programs of yours were not in the task; to show them: %s\n",
 		        strings_join(&flags, " "));
@@ -105,7 +105,7 @@ static void print_repository(const struct task *task)
 	if (!task_is_shown(task, git))
 		fprintf(stderr,
 		        "agent-runc: the repository is above the workspace; for git, add --use dev or --workspace %s\n",
-		        shell_quoted(top));
+		        text_quote_for_pasting(top));
 	else if (link && !task_is_shown(task, link))
 		fputs("agent-runc: the repository of this worktree is outside it; for git, add --use dev\n",
 		      stderr);
@@ -119,7 +119,7 @@ static void print_skipped_files(const struct task *task)
 	if (access(list, F_OK) == 0)
 		fprintf(stderr,
 		        "agent-runc: git still skips hidden files; the next task here ends that, or: git update-index --no-skip-worktree --stdin <%s\n",
-		        shell_quoted(list));
+		        text_quote_for_pasting(list));
 }
 
 void task_print_missing(const struct task *task, int status)

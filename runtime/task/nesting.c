@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <sys/statfs.h>
 
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
 #include "hooks/policy/host_file.h"
 

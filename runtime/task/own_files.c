@@ -5,8 +5,8 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
 #include "runtime/task/files/project.h"
 #include "runtime/task/places.h"

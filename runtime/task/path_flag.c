@@ -6,9 +6,10 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
+#include "spec/detect/path_glob.h"
 #include "spec/policy/list.h"
 #include "spec/policy/values.h"
 
@@ -56,14 +57,7 @@ static const char *as_seen_inside(const struct task *task, const char *path)
 /* A pattern in which the first LENGTH bytes of PATH are literal. */
 static const char *escaped(const char *path, size_t length)
 {
-	char *pattern = pool_alloc(2 * length + 1), *end = pattern;
-
-	for (size_t i = 0; i < length; i++) {
-		if (strchr(GLOB_CHARACTERS, path[i]))
-			*end++ = '\\';
-		*end++ = path[i];
-	}
-	return pool_printf("%s%s", pattern, path + length);
+	return pool_printf("%s%s", path_glob_escape(pool_copy(path, length)), path + length);
 }
 
 /* The length of the leading components of PATH that exist. */

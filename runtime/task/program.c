@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/cleanup.h"
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/spawn.h"
 #include "base/text.h"
 #include "runtime/task/places.h"
@@ -18,25 +18,18 @@
 #define LINKS_MAX 40
 #define INTERPRETERS_MAX 4
 
-static bool lies_in(const char *path, const strings *directories)
-{
-	strings_for_each(directory, directories)
-		if (path_below(path, directory))
-			return true;
-	return false;
-}
-
 /* An earlier task may have made the links and scripts there, so they must not choose what is shown. */
 static bool is_writable(const struct task *task, const char *path)
 {
-	return path_below(path, task->workspace) || lies_in(path, &task->writable);
+	return path_below(path, task->workspace) || path_lies_in_any(path, &task->writable);
 }
 
 bool task_is_shown(const struct task *task, const char *path)
 {
 	strings system = task_system_paths();
 
-	return is_writable(task, path) || lies_in(path, &task->readable) || lies_in(path, &system);
+	return is_writable(task, path) || path_lies_in_any(path, &task->readable) ||
+	       path_lies_in_any(path, &system);
 }
 
 /* All that PATH has under NAME, in its order. */

@@ -64,25 +64,25 @@ static const char *workspace_now(const struct held_layers *layers)
 /* `apply` goes to no other directory than the current one, unless it is told to. */
 static const char *apply_operands(const char *path, const char *workspace)
 {
-	const char *file = shell_quoted(*path == '-' ? pool_printf("./%s", path) : path);
+	const char *file = text_quote_for_pasting(*path == '-' ? pool_printf("./%s", path) : path);
 	char here[PATH_MAX];
 
 	if (text_equal(getcwd(here, sizeof(here)), workspace))
 		return file;
-	return pool_printf("--workspace %s %s", shell_quoted(workspace), file);
+	return pool_printf("--workspace %s %s", text_quote_for_pasting(workspace), file);
 }
 
 static void announce(const struct review *review, const struct changes *changes, const char *path,
                      size_t left_out)
 {
 	const char *verb = text_equal(path, review->spare_path) ? "kept elsewhere" : "saved";
-	const char *program = shell_quoted(program_invocation_name);
+	const char *program = text_quote_for_pasting(program_invocation_name);
 	const char *operands = apply_operands(path, workspace_now(&review->layers));
 	size_t count = changes->list.count - left_out;
 
 	if (!changes->list.count) {
 		fprintf(stderr, "agent-runc: the workspace has no changes, so %s is an empty archive\n",
-		        shell_quoted(path));
+		        text_quote_for_pasting(path));
 		return;
 	}
 	fprintf(stderr,
@@ -95,12 +95,12 @@ static int write_to(const struct archive_file *file, const struct review *review
                     const struct changes *changes, const struct envelope *envelope)
 {
 	cleanup_close int fd = archive_file_begin(file);
-	int left_out = fd < 0 ? -1 : tar_write_review(fd, changes, review->layers.only, envelope);
+	int left_out = fd < 0 ? -1 : tar_write(fd, changes, review->layers.only, envelope);
 	const char *former = NULL, *path = left_out < 0 ? NULL : archive_file_commit(file, fd, &former);
 
 	if (former)
-		fprintf(stderr, "agent-runc: the earlier %s is kept as %s\n", shell_quoted(file->path),
-		        shell_quoted(former));
+		fprintf(stderr, "agent-runc: the earlier %s is kept as %s\n",
+		        text_quote_for_pasting(file->path), text_quote_for_pasting(former));
 	if (!path) {
 		archive_file_discard(file);
 		return fail_within("%s", file->path);
@@ -166,7 +166,7 @@ int review_save(struct review *review, const struct container *container)
 	return fail(
 		"the changes are in no archive yet; get them with `agent-runc --root %s diff --tar FILE %s`, "
 		"then delete that container",
-		shell_quoted(container->globals->root), container->id);
+		text_quote_for_pasting(container->globals->root), container->id);
 }
 
 /* Nothing tells us that a rename was refused. */

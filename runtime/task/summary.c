@@ -17,22 +17,6 @@
 
 #define SHOWN_MAX 5
 
-/* The task chose this text, and the user may paste it into a shell. */
-const char *shell_quoted(const char *text)
-{
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:@,";
-	strings pieces = {};
-
-	if (*text && !text[strspn(text, plain)])
-		return text;
-	if (text_equal(text_escape(text), text))
-		return text_quote(text);
-	for (const char *c = text; *c; c++)
-		strings_add(&pieces, pool_printf(*c == ' ' || strchr(plain, *c) ? "%c" : "\\x%02x",
-		                                 (unsigned char)*c));
-	return pool_printf("$'%s'", strings_join(&pieces, ""));
-}
-
 /* The record has \xNN for each byte of a name that cannot be printed. */
 static strings unescaped(const strings *names)
 {
@@ -85,7 +69,7 @@ static bool print_line(const char *lead, const char *flag, const strings *items)
 	strings shown = {};
 
 	for (size_t i = 0; i < items->count && i < SHOWN_MAX; i++)
-		strings_add(&shown, flag ? pool_printf("%s %s", flag, shell_quoted(items->items[i]))
+		strings_add(&shown, flag ? pool_printf("%s %s", flag, text_quote_for_pasting(items->items[i]))
 		                         : text_escape(task_reworded(items->items[i])));
 	if (items->count > SHOWN_MAX)
 		strings_add(&shown, pool_printf("(and %zu more)", items->count - SHOWN_MAX));

@@ -66,7 +66,5 @@ strings task_system_paths(void);
 /* Whether PATH is one such as /bin, which a skeleton has even if it is a link. */
 bool task_is_system_top(const char *path);
 
-/* TEXT as one word that is safe to print, and to paste into a shell. */
-const char *shell_quoted(const char *text);
 /* A few lines on stderr: what was refused or scrubbed, and the flag that would allow it. */
 void task_print_summary(const struct globals *globals, const char *id);

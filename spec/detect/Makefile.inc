@@ -1,4 +1,5 @@
 libspec_a_SOURCES += \
+	spec/detect/credential_content.c \
 	spec/detect/credential_files.c spec/detect/credential_files.h \
 	spec/detect/draft_name.c spec/detect/draft_name.h \
 	spec/detect/git_config.c spec/detect/git_config.h \

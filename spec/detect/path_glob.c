@@ -3,8 +3,8 @@
 
 #include <fnmatch.h>
 
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
 
 static const char *const *components(const char *path)
@@ -37,6 +37,16 @@ static bool match(const char *const *pattern, const char *const *path, bool if_p
 		}
 	}
 	return true;
+}
+
+const char *path_glob_escape(const char *text)
+{
+	char *pattern = pool_alloc(2 * strlen(text) + 1), *end = pattern;
+
+	for (; *text; *end++ = *text++)
+		if (strchr(GLOB_CHARACTERS, *text))
+			*end++ = '\\';
+	return pattern;
 }
 
 const char *path_glob_literal(const char *component)

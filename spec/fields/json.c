@@ -1,4 +1,4 @@
-/* Finds the credentials in JSON. The tree has no offsets, so its strings are counted off in the text. */
+/* Finds the credentials in JSON. The tree keeps no keys' offsets, so strings are counted off in the text. */
 #include "base/json.h"
 
 #include "base/pool.h"

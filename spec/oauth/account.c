@@ -9,7 +9,7 @@
 
 #define ACCOUNT_LENGTH_MAX 254
 
-static struct json *jwt_claims(const char *jwt)
+struct json *jwt_claims(const char *jwt)
 {
 	const char *start = strchr(jwt, '.') + 1;
 	int length = (int)strcspn(start, ".=");

@@ -3,8 +3,8 @@
 
 #include <limits.h>
 
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
 
 /* As sysctl(8) has it: if a dot comes first, dots separate and a slash stands for a dot, as in eth0/100. */

@@ -16,6 +16,7 @@ libspec_a_SOURCES += \
 	spec/policy/scrub.c spec/policy/scrub.h \
 	spec/policy/settings.c spec/policy/settings.h \
 	spec/policy/update.c spec/policy/update.h \
+	spec/policy/validate.c \
 	spec/policy/values.c spec/policy/values.h \
 	spec/policy/verdict.c spec/policy/verdict.h
 

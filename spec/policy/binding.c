@@ -2,8 +2,8 @@
 #include "spec/policy/binding.h"
 
 #include "base/error.h"
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"

@@ -4,8 +4,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
 #include "spec/detect/path_glob.h"
 #include "spec/net/patterns.h"
@@ -120,26 +120,10 @@ static int admit_repositories(const struct key *key, const struct policy *ceilin
 	return 0;
 }
 
-/* The one name or path that PATTERN matches, or NULL if it has a wildcard. */
-static const char *only_match(const char *pattern)
-{
-	char *literal = pool_strdup(pattern), *end = literal;
-
-	for (; *pattern; pattern++) {
-		if (*pattern == '\\' && pattern[1] && strchr(GLOB_CHARACTERS, pattern[1]))
-			pattern++;
-		else if (strchr(GLOB_CHARACTERS, *pattern))
-			return NULL;
-		*end++ = *pattern;
-	}
-	*end = '\0';
-	return literal;
-}
-
 /* A pattern can stand in for all that it matches, as long as only a star can match its wildcards. */
 static bool pattern_covers(const char *most, const char *asked)
 {
-	const char *literal = only_match(asked);
+	const char *literal = path_glob_literal(asked);
 	bool comparable =
 		literal || !strpbrk(most, GLOB_CHARACTERS) ||
 		(!strpbrk(most, "?[\\") && !strpbrk(asked, "[\\") && !strstr(asked, GLOB_ANY_DEPTH));
@@ -154,7 +138,7 @@ static bool pattern_covers(const char *most, const char *asked)
 
 static bool may_undo_scrubbing(const struct policy *ceiling, const char *kept)
 {
-	const char *literal = only_match(kept);
+	const char *literal = path_glob_literal(kept);
 	bool is_path = *kept == '/';
 
 	strings_for_each(pattern, is_path ? &ceiling->scrub_paths : &ceiling->scrub_env)

@@ -6,8 +6,6 @@
  */
 #include "spec/policy/ceiling.h"
 
-#include <fnmatch.h>
-
 #include "spec/policy/keys.h"
 #include "spec/policy/settings.h"
 

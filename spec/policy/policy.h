@@ -13,7 +13,6 @@
 #define POLICY_CEILING_KEY "ceiling.egress.allow"
 /* Likewise its egress.git, which holds on the hosts for which the policy has no entry of its own. */
 #define POLICY_GIT_CEILING_KEY "ceiling.egress.git"
-#define GLOB_CHARACTERS "*?[\\"
 #define LIST_SEPARATORS ",; \t\r\n\f\v"
 
 /* Clients connect to OUTER, and the task listens on INNER. */

@@ -4,8 +4,8 @@
 #include <fnmatch.h>
 #include <strings.h>
 
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
 #include "spec/detect/path_glob.h"
 #include "spec/detect/secret_name.h"

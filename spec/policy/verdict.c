@@ -1,10 +1,6 @@
 /* The order of judgement: egress.deny, then egress.allow, the address that a name led to, then egress.ask. */
 #include "spec/policy/verdict.h"
 
-#include <ctype.h>
-#include <fnmatch.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
 #include "base/pool.h"

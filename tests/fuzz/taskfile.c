@@ -1,5 +1,5 @@
 /* The input is the text of a task file, which is read as a recipe and as a project's file. */
-#include "base/rootpath.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "runtime/commands/task.h"
 #include "runtime/task/files/edit.h"

@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "base/number.h"
-#include "base/rootpath.h"
+#include "base/path.h"
 #include "base/text.h"
 
 static void numbers_are_whole_and_bounded(void **state)

@@ -8,20 +8,11 @@
 #include "base/pool.h"
 #include "base/text.h"
 
-static const char *in_hex(const unsigned char digest[SHA256_DIGEST_LENGTH])
-{
-	char *text = pool_alloc(SIGV4_DIGITS + 1);
-
-	for (size_t i = 0; i < SHA256_DIGEST_LENGTH; i++)
-		sprintf(text + 2 * i, "%02x", digest[i]);
-	return text;
-}
-
 const char *sha256_of(const void *data, size_t size)
 {
 	unsigned char digest[SHA256_DIGEST_LENGTH];
 
-	return in_hex(allocated(SHA256(data, size, digest)));
+	return text_hex(allocated(SHA256(data, size, digest)), SHA256_DIGEST_LENGTH);
 }
 
 const char *sha256_of_buffer(struct evbuffer *buffer)
@@ -55,7 +46,8 @@ static void sign(struct signer *signer, const char *algorithm, const char *subje
 {
 	const char *text = pool_printf("%s\n%s\n%s", algorithm, signer->time_and_scope, subject);
 
-	memcpy(signer->signature, in_hex(hmac(signer->key, sizeof(signer->key), text)), SIGV4_DIGITS);
+	memcpy(signer->signature, text_hex(hmac(signer->key, sizeof(signer->key), text)), SIGV4_DIGITS,
+	       SHA256_DIGEST_LENGTH);
 }
 
 void signer_sign_request(struct signer *signer, const char *canonical_request)

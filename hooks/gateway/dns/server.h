@@ -1,8 +1,6 @@
 /* The task's DNS server, at every address. */
 #pragma once
 
-#define PORT_DNS 53
-
 int dns_listen_udp(int fd);
 /* Takes over an accepted connection. */
 void dns_serve_tcp(int fd);

@@ -18,6 +18,7 @@
 #include "hooks/gateway/secrets/credentials.h"
 #include "hooks/gateway/secrets/encodings.h"
 #include "hooks/ipc/gateway_protocol.h"
+#include "spec/oauth/account.h"
 
 #define AGE_SECONDS_MAX 900
 /* A JWT should not expire on its way. */
@@ -118,13 +119,10 @@ int awaited_note_failure(const struct json *request, struct json *reply)
 /* Seconds. A JWT says when it expires. */
 static int64_t life_of(const char *value)
 {
-	strings parts = text_split(value, ".");
-	const char *text = parts.count == 3 ? base64url_decode(parts.items[1]) : NULL;
-	struct json *claims, *expiry = NULL;
+	const struct json *expiry =
+		text_split(value, ".").count == 3 ? json_get(jwt_claims(value), "exp") : NULL;
 	uint64_t expires;
 
-	if (text && json_parse(text, strlen(text), &claims) == 0 && claims->type == JSON_OBJECT)
-		expiry = json_get(claims, "exp");
 	if (!expiry || !expiry->text ||
 	    parse_unsigned(pool_copy(expiry->text, strcspn(expiry->text, ".")), INT64_MAX, &expires) < 0)
 		return AGE_SECONDS_MAX;

@@ -14,6 +14,7 @@
 #include <sys/param.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/number.h"
 #include "base/pool.h"
 #include "base/text.h"
@@ -67,14 +68,6 @@ static struct timeval patience;
 static struct lookup lookups[LOOKUPS_MAX];
 static size_t lookups_used;
 static bool expects_docker;
-
-static time_t now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
-	return time.tv_sec;
-}
 
 static void set_timer(void)
 {
@@ -209,7 +202,7 @@ static void add_record(struct lookup *lookup, struct address address, int ttl)
 	if (address_classify(&address) == ADDRESS_PRIVATE)
 		ttl = 0;
 	add_address(&lookup->resolved, address);
-	lookup->expires = MIN(lookup->expires, now() + MAX(ttl, CACHE_SECONDS_MIN));
+	lookup->expires = MIN(lookup->expires, clock_seconds() + MAX(ttl, CACHE_SECONDS_MIN));
 }
 
 static void tell_waiters(struct lookup *lookup, const struct resolved *resolved)
@@ -291,7 +284,7 @@ static struct lookup *slot_for(const struct hostname *name, int type)
 		if (!lookup->pending && (!oldest || lookup->expires < oldest->expires))
 			oldest = lookup;
 	}
-	if ((!oldest || oldest->expires > now()) && lookups_used < LOOKUPS_MAX)
+	if ((!oldest || oldest->expires > clock_seconds()) && lookups_used < LOOKUPS_MAX)
 		return &lookups[lookups_used++];
 	if (oldest)
 		oldest->expires = 0;
@@ -342,7 +335,7 @@ static void ask_resolvers(const struct hostname *name, int type, struct resolver
 	struct lookup *lookup = slot_for(name, type);
 	bool is_new = lookup && !lookup->pending;
 
-	if (is_new && lookup->expires > now()) {
+	if (is_new && lookup->expires > clock_seconds()) {
 		wait->done(wait->argument, &lookup->resolved);
 		return;
 	}
@@ -355,7 +348,7 @@ static void ask_resolvers(const struct hostname *name, int type, struct resolver
 	lookup->deadline = lookup->deadline ?: allocated(evtimer_new(gateway.events, on_deadline, lookup));
 	if (is_new)
 		*lookup = (struct lookup){ *name, type, lookup->deadline,
-			                   .expires = now() + CACHE_SECONDS_MAX };
+			                   .expires = clock_seconds() + CACHE_SECONDS_MAX };
 	if (!evtimer_pending(lookup->deadline, NULL))
 		gateway_await(lookup->deadline, &patience);
 	wait->waiting = true;

@@ -8,11 +8,11 @@
 #include "base/cleanup.h"
 #include "base/pool.h"
 #include "hooks/gateway/gateway.h"
+#include "hooks/gateway/http/head.h"
 #include "hooks/gateway/http/http1.h"
 #include "hooks/gateway/net/tcp.h"
 #include "hooks/gateway/net/upstream_proxy.h"
 
-#define STATUS_ERROR_FIRST 400
 #define STATUS_ERROR_LAST 599
 
 static const struct timeval answer_timeout = { .tv_sec = 30 };
@@ -65,7 +65,7 @@ static void finish(struct tunnel *tunnel, int status, const char *cause)
 
 static void take_answer(struct tunnel *tunnel, int status)
 {
-	bool is_error = status >= STATUS_ERROR_FIRST && status <= STATUS_ERROR_LAST;
+	bool is_error = status >= STATUS_ERROR && status <= STATUS_ERROR_LAST;
 	char cause[sizeof("it answered with status 65535")];
 
 	snprintf(cause, sizeof(cause), "it answered with status %u", (uint16_t)status);

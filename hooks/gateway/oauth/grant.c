@@ -6,14 +6,13 @@
 #include "base/text.h"
 #include "hooks/gateway/audit.h"
 #include "hooks/gateway/gateway.h"
+#include "hooks/gateway/http/head.h"
 #include "hooks/gateway/http/meaning.h"
 #include "hooks/gateway/oauth/ledger.h"
 #include "hooks/gateway/secrets/files.h"
 #include "hooks/gateway/secrets/vault.h"
 #include "spec/net/patterns.h"
 #include "spec/oauth/account.h"
-
-#define STATUS_ERROR 400
 
 /* No other field is swapped: a server may store it, or show it elsewhere. */
 static const char *const credential_fields[] = {

@@ -55,21 +55,6 @@ static const char *translated(const char *text, const char *from, const char *to
 	return copy;
 }
 
-char *base64url_decode(const char *text)
-{
-	return base64_decode(
-		pool_printf("%s%.*s", translated(text, "-_", "+/"), (int)(-strlen(text) % 4), "=="));
-}
-
-static const char *in_hex(const char *text)
-{
-	char *digits = pool_alloc(2 * strlen(text) + 1);
-
-	for (size_t i = 0; text[i]; i++)
-		sprintf(digits + 2 * i, "%02x", (unsigned char)text[i]);
-	return digits;
-}
-
 static void add_base64(struct lexicon *lexicon, const char *text, const char *placeholder, bool resizes)
 {
 	/* What follows still decodes only if the length changes by whole groups of three bytes. */
@@ -94,7 +79,8 @@ struct lexicon *encodings_of(const char *value, const char *placeholder)
 
 	lexicon_add(lexicon, value, placeholder, resizes);
 	lexicon_add(lexicon, translated(value, " ", "+"), placeholder, resizes);
-	lexicon_add(lexicon, in_hex(value), in_hex(placeholder), resizes);
+	lexicon_add(lexicon, text_hex(value, strlen(value)), text_hex(placeholder, strlen(placeholder)),
+	            resizes);
 	add_base64(lexicon, value, placeholder, resizes);
 	add_base64(lexicon, percent_encode(value), placeholder, resizes);
 	add_base64(lexicon, backslashed(value, "\"\\"), placeholder, resizes);

@@ -9,5 +9,3 @@ struct lexicon *encodings_of(const char *value, const char *placeholder);
 /* In the pool. Decoding gives NULL for what is not base64, or holds a NUL. */
 char *base64_encode(const char *text);
 char *base64_decode(const char *text);
-/* The alphabet of URLs, with no padding. */
-char *base64url_decode(const char *text);

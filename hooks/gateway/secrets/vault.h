@@ -1,5 +1,5 @@
 /*
- * The real values of secrets. They are nowhere else.
+ * The real values of secrets.
  *
  * A placeholder stays while the value behind it changes, to any length. Every value of a name is redacted
  * from the responses of the hosts that the name is bound to, also from those that are running. One that was

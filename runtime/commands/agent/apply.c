@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/pool.h"
 #include "base/rootpath.h"
 #include "base/text.h"
@@ -85,7 +86,7 @@ static const char *operand_for(const struct plan *plan, const char *here, const 
 	const char *whole = path_clean(pool_printf("%s/%s", plan->location, step->path));
 	const char *below = path_below(whole, origin_of_paths(plan, here));
 
-	return shell_quoted(text_empty(below) ? whole : below + 1);
+	return text_quote_for_pasting(text_empty(below) ? whole : below + 1);
 }
 
 static char letter_of(const struct step *step)
@@ -151,7 +152,7 @@ static int carry_out(const struct plan *plan, const char *here)
 	if (plan_commit(plan) < 0)
 		return -1;
 	fprintf(stderr, "agent-runc: %zu change%s applied to %s%s\n", count, count == 1 ? "" : "s",
-	        shell_quoted(plan->location),
+	        text_quote_for_pasting(plan->location),
 	        count && !plan->reader->envelope.workspace ? "; this archive allows no check for conflicts"
 	                                                   : "");
 	return 0;

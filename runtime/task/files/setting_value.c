@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
 #include "runtime/task/places.h"
 #include "spec/policy/settings.h"
@@ -90,11 +90,10 @@ static int check_links(const char *path, const strings *writable)
 		step = pool_copy(path, rest - path);
 		if (!parent || lstat(step, &status) < 0 || !S_ISLNK(status.st_mode))
 			continue;
-		strings_for_each(directory, writable)
-			if (path_below(parent, directory))
-				return fail(
-					"%s is a link that a task could have made; name the path that it leads to",
-					step);
+		if (path_lies_in_any(parent, writable))
+			return fail(
+				"%s is a link that a task could have made; name the path that it leads to",
+				step);
 	}
 	return 0;
 }

@@ -7,8 +7,8 @@
 
 #include "base/cleanup.h"
 #include "base/log.h"
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
 #include "hooks/policy/host_file.h"
 #include "runtime/process/console.h"
@@ -134,7 +134,7 @@ static int read_project_file(struct sources *sources)
 		return add_file(sources, TASK_FILE_PROJECT, path, &text, &(strings){});
 	log_warning("%s is skipped: %s; to review it: agent-runc trust %s", PROJECT_FILE,
 	            trust == TRUST_OUTDATED ? "it has changed since you trusted it" : "it is not trusted",
-	            shell_quoted(sources->workspace));
+	            text_quote_for_pasting(sources->workspace));
 	return 0;
 }
 

@@ -1,8 +1,8 @@
 /* From the text of a task file to settings, by the tables of flags. */
 #include "runtime/task/files/task_file.h"
 
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
 #include "runtime/task/places.h"
 #include "runtime/task/task.h"
@@ -69,7 +69,7 @@ const char *setting_as_flag(const struct setting *setting)
 
 	if (!setting->option->value_name)
 		return pool_printf(text_equal(value, "true") ? "--%s" : "--%s=%s", flag, value);
-	return pool_printf("--%s %s", flag, shell_quoted(value));
+	return pool_printf("--%s %s", flag, text_quote_for_pasting(value));
 }
 
 /* What needs neither the workspace nor the disk is checked here, where its line is known. */

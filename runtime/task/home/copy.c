@@ -5,8 +5,8 @@
 
 #include "base/cleanup.h"
 #include "base/log.h"
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
 #include "runtime/task/places.h"
 #include "spec/detect/credential_files.h"

@@ -4,8 +4,8 @@
 #include <fcntl.h>
 
 #include "base/log.h"
+#include "base/path.h"
 #include "base/pool.h"
-#include "base/rootpath.h"
 #include "base/text.h"
 #include "hooks/hook.h"
 #include "runtime/task/home/copy.h"
