@@ -16,7 +16,6 @@
 #include "base/log.h"
 #include "base/pool.h"
 #include "base/text.h"
-#include "runtime/process/seccomp.h"
 
 #define CACHE_DIRECTORY ".seccomp"
 #define CACHE_ENTRIES_MAX 256

@@ -46,8 +46,8 @@ static void sign(struct signer *signer, const char *algorithm, const char *subje
 {
 	const char *text = pool_printf("%s\n%s\n%s", algorithm, signer->time_and_scope, subject);
 
-	memcpy(signer->signature, text_hex(hmac(signer->key, sizeof(signer->key), text)), SIGV4_DIGITS,
-	       SHA256_DIGEST_LENGTH);
+	memcpy(signer->signature,
+	       text_hex(hmac(signer->key, sizeof(signer->key), text), SHA256_DIGEST_LENGTH), SIGV4_DIGITS);
 }
 
 void signer_sign_request(struct signer *signer, const char *canonical_request)
