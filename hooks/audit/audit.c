@@ -107,7 +107,10 @@ static int write_creation(struct hook_context *context)
 		    *policy = audit_record_entry(&record, "policy");
 
 	json_add_unsigned(creation, "format", AUDIT_FORMAT);
-	add_program(creation, context->launch->process);
+	if (context->task.command)
+		json_add_string(creation, "program", context->task.command);
+	else
+		add_program(creation, context->launch->process);
 	json_add_string(creation, "workspace", context->task.workspace);
 	json_add_string(creation, "sandbox", context->creation->joined_id);
 	json_add_copy(policy, "policy", policy_to_json(context->policy));

@@ -88,6 +88,13 @@ static bool is_own_failure(int status)
 	return (status > 0 && status < STATUS_TIMED_OUT) || status == 128;
 }
 
+/* Some recipes prepare their agent in a script. */
+static const char *name_of_command(const struct task *task)
+{
+	return task->agent && text_equal(task->command.items[0], "/bin/sh") ? task->agent
+	                                                                    : task->command.items[0];
+}
+
 /* The config holds the secrets, so it is never written to the bundle. */
 static int run_guarded(struct guard *guard)
 {
@@ -115,7 +122,7 @@ static int run_guarded(struct guard *guard)
 	container.hooks.trust_record = trust_record();
 	container.hooks.logins = home_logins_path(task);
 	container.hooks.ends_with_caller = true;
-	container_mark_as_task(&container, task->workspace, task->command.items[0]);
+	container_mark_as_task(&container, task->workspace, name_of_command(task));
 	container.hooks.layer_filler = task->resume ? &guard->review->filler : NULL;
 	watched = quiet || guard->review ? NULL : notice_begin(task->workspace, trust_record());
 	status = container_run(&container, config, &launch, &run);

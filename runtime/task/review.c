@@ -9,6 +9,7 @@
 #include "base/cleanup.h"
 #include "base/log.h"
 #include "base/message.h"
+#include "base/path.h"
 #include "base/pool.h"
 #include "base/rootpath.h"
 #include "base/text.h"
@@ -72,13 +73,27 @@ static const char *apply_operands(const char *path, const char *workspace)
 	return pool_printf("--workspace %s %s", text_quote_for_pasting(workspace), file);
 }
 
+/* As `apply` counts them: not a directory that is listed only for what changed in it. */
+static size_t count_changes(const struct changes *changes)
+{
+	size_t count = changes->list.count;
+
+	for (size_t i = 1; i < changes->list.count; i++) {
+		const struct change *before = &changes->list.items[i - 1];
+
+		count -= before->kind == CHANGE_CHANGED && !before->opaque &&
+		         path_below(changes->list.items[i].path, before->path);
+	}
+	return count;
+}
+
 static void announce(const struct review *review, const struct changes *changes, const char *path,
                      size_t left_out)
 {
 	const char *verb = text_equal(path, review->spare_path) ? "kept elsewhere" : "saved";
 	const char *program = text_quote_for_pasting(program_invocation_name);
 	const char *operands = apply_operands(path, workspace_now(&review->layers));
-	size_t count = changes->list.count - left_out;
+	size_t count = count_changes(changes) - left_out;
 
 	if (!changes->list.count) {
 		fprintf(stderr, "agent-runc: the workspace has no changes, so %s is an empty archive\n",

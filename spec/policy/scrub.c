@@ -53,6 +53,9 @@ static bool policy_keeps(const struct policy *policy, const char *name)
 /* Letter case is ignored where that removes more, and heeded where it would keep more. */
 static bool policy_removes(const struct policy *policy, const char *name)
 {
+	/* `task` sets these for its init, which takes them away. */
+	if (text_equal(name, "_AGENT_RUNC_JOB") || text_equal(name, "AGENT_RUNC_PLACEHOLDER_FILES"))
+		return false;
 	strings_for_each(pattern, &policy->scrub_env)
 		if (text_equal(pattern, "*") ? !is_essential(name)
 		                             : fnmatch(pattern, name, FNM_CASEFOLD) == 0)

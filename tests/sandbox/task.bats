@@ -36,6 +36,25 @@ task_sh() { task "${@:2}" -- sh -c "$1"; }
 	assert_equal "$(find /run -name '.task-*')$(agent_runc list -q)" ""
 }
 
+@test "hiding every variable leaves init its own" {
+	task --hide-env '*' -- true
+	assert_lacks AGENT_RUNC
+	try python3 -c 'import subprocess, sys; print(subprocess.call(sys.argv[1:]))' "${CALLER[@]}" "$INSTALLED" task -q --hide-env '*' -- sh -c 'kill -TERM $$'
+	assert_output -15
+}
+
+@test "the record names the command, or the recipe whose script that is" {
+	task --name "named-$BATS_TEST_NUMBER" -- true
+	try agent_runc agent --name "recipe-$BATS_TEST_NUMBER" shell -c true
+	assert_equal "$(for id in named recipe; do agent_runc audit --format json "$id-$BATS_TEST_NUMBER"; done | jq -r '.program // empty' | xargs)" 'true shell'
+}
+
+@test "a review counts no directory for what changed in it" {
+	task_sh 'mkdir -p src/deep && echo old >src/deep/main.c'
+	task_sh 'echo new >src/deep/main.c' --review one.tar
+	assert_contains '1 change saved'
+}
+
 @test "the exit status is the command's" {
 	task_sh 'exit 7'
 	assert_status 7
