@@ -17,6 +17,12 @@ add_user() {
 # install_runtime: makes $RUNTIME appear as $INSTALLED. The build tree may lie where only root can go.
 install_runtime() {
 	local staged=$TMPDIR/installed helper
+	# An unpacked release is a whole prefix.
+	if [ -d "${RUNTIME%/*}/../lib/agent-runc" ]; then
+		cp -a "${RUNTIME%/*}/.." "$staged"
+		mount --bind "$staged" "${INSTALLED%/bin/*}"
+		return
+	fi
 	install -D "$RUNTIME" "$staged/agent-runc"
 	for helper in "${RUNTIME%/*}"/agent-runc-{supervisor,gateway,gvisor,init,keeper}; do
 		[ ! -e "$helper" ] || install "$helper" "$staged"
