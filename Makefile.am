@@ -44,6 +44,9 @@ all-local:
 
 CLEANFILES += recipes
 
+apparmordir = $(pkgdatadir)/apparmor
+apparmor_DATA = contrib/apparmor/agent-runc
+
 # The man pages are written from --help, so that the two cannot disagree.
 completiondir = $(datadir)/bash-completion/completions
 

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "runtime/commands/commands.h"
 #include "runtime/process/job.h"
+#include "runtime/process/label.h"
 #include "runtime/process/seccomp.h"
 #include "runtime/seal.h"
 #include "runtime/state/name_lookup.h"
@@ -168,6 +169,9 @@ static int complete_globals(void)
 	if (!text_equal(rootless, "true") && !text_equal(rootless, "false") && !text_equal(rootless, "auto"))
 		return fail("--rootless: unknown value \"%s\"; write true, false or auto", rootless);
 	globals.rootless = text_equal(rootless, "auto") ? !host_root : text_equal(rootless, "true");
+
+	if (host_root && label_leave_profile() < 0)
+		return -1;
 
 	globals.root_is_given = !text_empty(globals.root);
 	if (!globals.root_is_given && choose_root(host_root) < 0)

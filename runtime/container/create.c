@@ -15,6 +15,7 @@
 #include "runtime/gvisor/gvisor.h"
 #include "runtime/process/identity.h"
 #include "runtime/process/idmap.h"
+#include "runtime/process/label.h"
 #include "runtime/process/namespaces.h"
 #include "runtime/process/net_devices.h"
 #include "runtime/process/parent.h"
@@ -177,6 +178,8 @@ static int undo(struct launch *launch)
 	if (container_destroy(launch->container) < 0)
 		log_warning("%s", error_text());
 	error_adopt(code, cause);
+	if (launch->clone_flags & CLONE_NEWUSER)
+		label_advise_profile(launch->container->hooks.program);
 	return -1;
 }
 

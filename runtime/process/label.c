@@ -2,8 +2,11 @@
 #include "runtime/process/label.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/magic.h>
+#include <stdlib.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include "base/pool.h"
 #include "base/text.h"
@@ -11,6 +14,8 @@
 
 /* sysfs gives every file the size of a page, whatever it holds. */
 #define SYSFS_FILE_MAX (1 << 16)
+#define OWN_PROFILE "/proc/self/attr/apparmor/current"
+#define USERNS_RESTRICTION "/proc/sys/kernel/apparmor_restrict_unprivileged_userns"
 
 static bool apparmor_enabled(void)
 {
@@ -48,6 +53,42 @@ int label_check(const struct launch *launch)
 	if (profile && !apparmor_enabled())
 		launch->process->apparmor_profile = NULL;
 	return 0;
+}
+
+/* NULL without AppArmor. */
+static const char *own_profile(void)
+{
+	struct bytes text;
+
+	return file_read(AT_FDCWD, OWN_PROFILE, 4096, &text) < 0 ? NULL : text_trim(text.data);
+}
+
+int label_leave_profile(void)
+{
+	if (text_equal(own_profile() ?: "", "agent-runc (unconfined)") &&
+	    file_write(AT_FDCWD, OWN_PROFILE, "changeprofile unconfined") < 0)
+		return fail_within("leave the AppArmor profile agent-runc");
+	return 0;
+}
+
+/* AppArmor lets the namespace be made and then refuses what it is for, so any step may be the one to fail. */
+bool label_advise_profile(const char *program)
+{
+	const char *shipped = pool_printf("%.*s/../share/agent-runc/apparmor/agent-runc",
+	                                  (int)(strrchr(program, '/') - program), program);
+	const char *cause = pool_strdup(error_text());
+	int code = error_code();
+	struct bytes text;
+	bool is_restricted = geteuid() != 0 && file_read(AT_FDCWD, USERNS_RESTRICTION, 64, &text) == 0 &&
+	                     *text.data == '1' && text_equal(own_profile() ?: "unconfined", "unconfined");
+
+	error_adopt(code, cause);
+	if (is_restricted)
+		error_suffix("AppArmor restricts user namespaces here: as root, copy %s to /etc/apparmor.d, "
+		             "see that it names %s, and run `apparmor_parser -r /etc/apparmor.d/agent-runc`",
+		             realpath(shipped, pool_alloc(PATH_MAX)) ?: "contrib/apparmor/agent-runc",
+		             program);
+	return is_restricted;
 }
 
 static int write_selinux_label(const struct launch *launch, const char *attribute)

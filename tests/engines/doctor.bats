@@ -65,3 +65,20 @@ put() { install -D -m 644 /dev/stdin "$1"; }
 	try "${AS_USER[@]}" env HOME=/run/home "${closed[@]}" "$INSTALLED" run --bundle "$BUNDLE" "$ID"
 	assert_error 'user namespace' 'agent-runc doctor'
 }
+
+# With a file of /proc covered, the kernel lets no user namespace mount another. So create fails midway, as on Ubuntu.
+@test "where AppArmor restricts user namespaces, a failure names the profile" {
+	local sysctl=/proc/sys/kernel/apparmor_restrict_unprivileged_userns
+	local cover=(unshare --mount sh -ec 'mount -t tmpfs tmpfs "${0%/*}"; echo "$1" >"$0"; shift; exec "$@"' "$sysctl")
+	cd "$(mktemp -d)" && chown "$USER_ID" .
+	try "${cover[@]}" 0 "${AS_USER[@]}" env HOME=/run/home "$INSTALLED" task -q true
+	assert_failure
+	assert_lacks AppArmor
+	try "${cover[@]}" 1 "${AS_USER[@]}" env HOME=/run/home "$INSTALLED" task -q true
+	assert_failure
+	assert_contains 'apparmor/agent-runc to /etc/apparmor.d' "names $INSTALLED" apparmor_parser
+	# A chroot may make no user namespace.
+	mkdir /run/chroot
+	doctor "${cover[@]}" 1 sh -c 'mount --rbind / /run/chroot && exec chroot /run/chroot "$@"' - "${AS_USER[@]}"
+	assert_matches 'FAILED +user namespaces: make one: operation not permitted; AppArmor restricts'
+}

@@ -12,6 +12,7 @@
 #include "hooks/policy/host_file.h"
 #include "runtime/commands/commands.h"
 #include "runtime/commands/host/engines.h"
+#include "runtime/process/label.h"
 
 #define TASK_SECONDS 30
 
@@ -39,6 +40,7 @@ static bool sysctl_is(const char *name, const char *value)
 static int check_user_namespaces(const struct globals *globals)
 {
 	pid_t child = fork();
+	bool is_off;
 	int status;
 
 	if (child == 0)
@@ -49,14 +51,13 @@ static int check_user_namespaces(const struct globals *globals)
 		return fail_errno("fork");
 	if (status == 0)
 		return 0;
+	is_off = sysctl_is("kernel/unprivileged_userns_clone", "0");
 	error_set(WEXITSTATUS(status), "make one");
 	if (WEXITSTATUS(status) == ENOSPC)
 		error_suffix("raise the sysctl user.max_user_namespaces");
-	else if (sysctl_is("kernel/unprivileged_userns_clone", "0"))
+	else if (is_off)
 		error_suffix("set the sysctl kernel.unprivileged_userns_clone to 1");
-	else if (sysctl_is("kernel/apparmor_restrict_unprivileged_userns", "1"))
-		error_suffix("give %s an AppArmor profile with the rule \"userns\"", globals->program);
-	else
+	else if (!label_advise_profile(globals->program))
 		error_suffix("if this is a container, its seccomp profile must allow them");
 	/* Root needs them only for gVisor and nested sandboxes. */
 	return globals->rootless ? -1 : CHECK_UNUSED;
