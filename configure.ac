@@ -66,7 +66,7 @@ AS_IF([test "$enable_portable" = yes], [
 	YAJL_LIBS=-l:libyajl_s.a CAP_LIBS=-l:libcap.a SECCOMP_LIBS=-l:libseccomp.a NFTNL_LIBS=-l:libnftnl.a
 	EVENT_LIBS='-Wl,-u,arc4random -l:libevent_core.a' CARES_LIBS=-l:libcares.a NGHTTP2_LIBS=-l:libnghttp2.a
 	OPENSSL_LIBS='-l:libssl.a -l:libcrypto.a' ZLIB_LIBS=-l:libz.a
-	MNL_LIBS="-lmnl -Wl,--disable-new-dtags,-rpath,'\$\$ORIGIN/../../lib/agent-runc'"
+	MNL_LIBS="-lmnl -Wl,-rpath,'\$\$ORIGIN/../../lib/agent-runc'"
 	AC_SUBST([LINKABLE_LIBS], ['-Wl,-u,arc4random -l:libarchive.a -l:libcrypto.a -l:libresolv.a'])
 ])
 
