@@ -103,9 +103,10 @@ as_user_on_node() { on_node HOME=/home/user start-stop-daemon -S -c "$USER_ID:$U
 }
 
 @test "each library that is loaded on demand is carried, with all that it needs" {
-	local library count=0
+	local loaded library count=0
 	cd "$TOP"
-	for library in $(grep -rhE --include '*.[ch]' '^(DEFINE_LIBRARY|#define)' base spec hooks runtime | grep -oE 'lib\w+\.so\.[0-9]+'); do
+	loaded=$(grep -rhE '^(DEFINE_LIBRARY|#define)' base spec hooks runtime | grep -oE 'lib\w+\.so\.[0-9]+')
+	for library in $loaded; do
 		on_node /lib64/ld-linux-x86-64.so.2 --list "${PREFIX#"$NODE"}/lib/agent-runc/load-$library"
 		assert_success
 		assert_contains "lib/agent-runc/$library "

@@ -29,8 +29,7 @@ teardown() {
 }
 
 restricted_task() {
-	cd /run/home
-	mkdir -p work && cd work
+	cd "$(mktemp -d)" && chown "$USER_ID:$USER_ID" . || return
 	try "${AS_USER[@]}" env HOME=/run/home sh -c 'echo exec restricted >/proc/self/attr/apparmor/exec && exec env "$@"' - \
 		"$INSTALLED" task --quiet --allow example.com -- cat /proc/self/attr/apparmor/current 3>&- 4>&-
 }
@@ -47,7 +46,7 @@ restricted_task() {
 
 @test "root's containers do not inherit the profile, and one under an engine's profile can be killed" {
 	parser --replace "$PROFILE"
-	RUNTIME=$INSTALLED
+	export RUNTIME=$INSTALLED
 	run_sh 'cat /proc/self/attr/apparmor/current'
 	assert_output unconfined
 	config '.process.apparmorProfile = "engine" | .process.args = ["sleep", "600"]'
