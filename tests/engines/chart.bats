@@ -2,7 +2,7 @@
 # The Helm chart, on a cluster whose node knows nothing of agent-runc. The tests are one story, and run in order.
 # shellcheck disable=SC2016 # the dollars are jq's, or another shell's
 # variants: containerd1 containerd2
-# seconds: 110
+# seconds: 120
 load ../lib/all
 load ../lib/containerd
 load ../lib/kubernetes
