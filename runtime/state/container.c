@@ -240,6 +240,9 @@ static int load_state(struct container *container, const char *file, enum contai
 		if (format && !text_equal(format->text, pool_printf("%d", STATE_FORMAT)))
 			return fail("container %s was created by a later agent-runc; use that one",
 			            container->id);
+		/* containerd keeps the state of both in one root. */
+		if (json_get(state, "init_process_pid"))
+			return fail_missing(container);
 		if (decode(state, &state_schema, &loaded) == 0) {
 			*container = loaded;
 			return 0;

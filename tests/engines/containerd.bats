@@ -126,3 +126,13 @@ assert_enforced() {
 	assert_failure
 	assert_contains 'did you mean io.agent-runc.egress.allow'
 }
+
+@test "runc's containers in the same root are neither listed nor deleted" {
+	require runc
+	ctr run -d "$IMAGE" of-runc sleep 600
+	ctr_run -d "$IMAGE" of-ours sleep 600
+	try runtime list -q
+	assert_output of-ours
+	runtime delete --force of-runc
+	runc --root "$STATE" state of-runc | grep running
+}
