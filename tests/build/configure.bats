@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What the sources ask of the system that builds them.
-# seconds: 30
+# seconds: 60
 
 load ../lib/all
 

@@ -27,7 +27,9 @@ def send(host, port, text):
 def hello(host, name, size="16384"):
     name, size, output = unescape(name), int(size), ssl.MemoryBIO()
     stand_in = "z" * len(name)
-    client = ssl.create_default_context().wrap_bio(ssl.MemoryBIO(), output, server_hostname=stand_in or None)
+    context = ssl.create_default_context()
+    context.check_hostname = False  # a later Python warns when there is no name to check
+    client = context.wrap_bio(ssl.MemoryBIO(), output, server_hostname=stand_in or None)
     try:
         client.do_handshake()
     except ssl.SSLWantReadError:
