@@ -6,7 +6,7 @@
 
 #include "hooks/gateway/audit.h"
 
-#define BACKLOG_MAX (64 << 10)
+#define BACKLOG_MAX (256 << 10)
 
 struct connection {
 	struct evbuffer *input, *output;

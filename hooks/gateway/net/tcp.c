@@ -105,6 +105,8 @@ void tcp_close(int fd, bool reset)
 
 static void trim_heap(int unused, short what, void *nothing)
 {
+	free(gateway.spare_block);
+	gateway.spare_block = NULL;
 	malloc_trim(0);
 }
 
