@@ -2,7 +2,9 @@
 #include "runtime/seal.h"
 
 #include <fcntl.h>
+#include <link.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/sendfile.h>
 #include <sys/statvfs.h>
@@ -55,14 +57,25 @@ static int executable_memory_file(void)
 	return fd < 0 && errno == EINVAL ? memfd_create("agent-runc", MFD_CLOEXEC | MFD_ALLOW_SEALING) : fd;
 }
 
-/* For a caller who may not mount. */
+/* The program is the first object, and any result but 0 ends the walk. */
+static int find_loaded_size(struct dl_phdr_info *program, size_t size, void *ret)
+{
+	for (const ElfW(Phdr) *segment = program->dlpi_phdr;
+	     segment < program->dlpi_phdr + program->dlpi_phnum; segment++)
+		*(size_t *)ret = MAX(*(size_t *)ret, segment->p_offset + segment->p_filesz);
+	return 1;
+}
+
+/* For a caller who may not mount. Symbols and debugging data, often most of the file, are left out. */
 static int sealed_copy(int executable)
 {
 	cleanup_close int copy = executable_memory_file();
 	ssize_t count = copy < 0 ? -1 : 1;
+	size_t left = 0;
 
-	while (count > 0)
-		count = sendfile(copy, executable, NULL, 1 << 30);
+	dl_iterate_phdr(find_loaded_size, &left);
+	while (count > 0 && left && (count = sendfile(copy, executable, NULL, left)) > 0)
+		left -= count;
 	if (count < 0 || fcntl(copy, F_ADD_SEALS, SEALS) < 0)
 		return fail_errno("make a sealed copy of agent-runc");
 	return take_fd(&copy);
