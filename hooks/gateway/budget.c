@@ -10,6 +10,7 @@
 
 #define MIB ((size_t)1 << 20)
 /* The rest of the 64 MiB is for code, tables and the gaps in the heap. */
+#define UNTOUCHED_MAX (4 * MIB)
 #define AMPLE_MAX (12 * MIB)
 #define ADMITTED_MAX (38 * MIB)
 #define SPENT (46 * MIB)
@@ -37,6 +38,11 @@ static bool is_within(size_t limit)
 	if (used > limit)
 		audit_note_limit("buffers", FULL);
 	return used <= limit;
+}
+
+bool budget_is_untouched(void)
+{
+	return used <= UNTOUCHED_MAX;
 }
 
 bool budget_is_ample(void)

@@ -5,6 +5,8 @@
 
 /* While it is, transfers get wide buffers and windows. */
 bool budget_is_ample(void);
+/* The same, where no more than a few transfers run. */
+bool budget_is_untouched(void);
 /* Whether a new request may begin. */
 bool budget_admits(struct refusal *ret_refusal);
 /* While it is, a connection that stirs is reset, which frees what it holds. */

@@ -118,7 +118,10 @@ static void fit_budget(struct connection *connection)
 {
 	if (budget_is_spent())
 		connection_cut(connection);
-	connection->backlog = budget_is_ample() ? BACKLOG_MAX : NARROW_BACKLOG;
+	connection->backlog = budget_is_ample() ? USUAL_BACKLOG : NARROW_BACKLOG;
+	/* In HTTP/2, one read can open many streams before the budget is asked again. */
+	if (budget_is_untouched() && !connection_speaks_http2(connection))
+		connection->backlog = BACKLOG_MAX;
 	if (connection->tls && !budget_is_ample())
 		SSL_set_mode(connection->tls, SSL_MODE_RELEASE_BUFFERS);
 }
@@ -248,7 +251,8 @@ static bool wants_input(const struct connection *connection)
 	/* Reading can make TLS write, as for a key update, and the peer may never take that. */
 	return connection->readable && !connection->ended &&
 	       evbuffer_get_length(connection->input) < connection->backlog &&
-	       (!connection->tls || evbuffer_get_length(connection->ciphertext) < 4 * (size_t)BACKLOG_MAX);
+	       (!connection->tls ||
+	        evbuffer_get_length(connection->ciphertext) < 4 * MAX(connection->backlog, USUAL_BACKLOG));
 }
 
 /* Reads until BLOCK is full or the socket has no more, and returns the size. */
@@ -283,12 +287,17 @@ void connection_begin_turn(struct connection *connection)
 		char *block = gateway.spare_block = gateway.spare_block ?: allocated(malloc(BACKLOG_MAX));
 		size_t size = fill(connection, block);
 
-		/* A block that is well filled is handed on, which saves a copy. */
-		if (size >= BACKLOG_MAX / 2 &&
-		    evbuffer_add_reference(connection->input, block, size, free_block, block) == 0)
-			gateway.spare_block = NULL;
-		else if (size)
-			evbuffer_add(connection->input, block, size);
+		if (size < USUAL_BACKLOG / 2) {
+			if (size)
+				evbuffer_add(connection->input, block, size);
+			continue;
+		}
+		/* A large piece is handed on, which saves a copy. */
+		gateway.spare_block = NULL;
+		block = allocated(realloc(block, size));
+		allocated(evbuffer_add_reference(connection->input, block, size, free_block, block) == 0
+		                  ? block
+		                  : NULL);
 	}
 }
 

@@ -6,6 +6,7 @@
 
 #include "hooks/gateway/audit.h"
 
+#define USUAL_BACKLOG (64 << 10)
 #define BACKLOG_MAX (256 << 10)
 
 struct connection {

@@ -10,14 +10,11 @@
 #include "hooks/gateway/proxy/request.h"
 #include "hooks/gateway/quota.h"
 #include "hooks/gateway/secrets/body_framing.h"
-#include <sys/param.h>
 
 #define EXCHANGES_MAX 2048
 #define INTERIM_RESPONSES_MAX 64
 #define ATTEMPTS_MAX 3
 
-/* One read can open many streams, before the budget is asked again. */
-#define STREAM_BACKLOG_MAX (64 << 10)
 #define GATHERED_MAX (32 << 20)
 
 static size_t exchange_count, gathered_size;
@@ -26,15 +23,13 @@ static LIST_HEAD(, exchange) held;
 struct exchange *exchange_new(struct connection *task, const struct route *origin)
 {
 	struct exchange *exchange = allocated(malloc(sizeof(*exchange)));
-	size_t backlog =
-		connection_speaks_http2(task) ? MIN(task->backlog, STREAM_BACKLOG_MAX) : task->backlog;
 
 	*exchange = (struct exchange){
 		.task = task,
 		.route = *origin,
 		.subject = *origin,
-		.upload = { allocated(evbuffer_new()), backlog },
-		.download = { allocated(evbuffer_new()), backlog },
+		.upload = { allocated(evbuffer_new()), task->backlog },
+		.download = { allocated(evbuffer_new()), task->backlog },
 		.admission.over_tls = task->tls,
 	};
 	exchange_count++;

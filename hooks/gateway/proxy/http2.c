@@ -16,7 +16,6 @@
 
 /* A long transfer from afar needs a wide window. Few get one, which bounds the memory. */
 #define WIDE_WINDOW (1 << 20)
-#define LARGE_BODY_SIZE (32 << 10)
 #define WIDE_STREAMS_MAX 8
 /* Frames that the peer has provoked, and does not read. */
 #define QUEUED_FRAMES_MAX 2000
@@ -285,7 +284,7 @@ static void reopen_window(struct stream *stream)
 		return;
 	nghttp2_session_consume_stream(session, stream->id, stream->unacknowledged - waiting);
 	stream->unacknowledged = waiting;
-	if (stream->is_wide || stream->in->size < LARGE_BODY_SIZE || wide_streams == WIDE_STREAMS_MAX ||
+	if (stream->is_wide || stream->in->size < USUAL_BACKLOG / 2 || wide_streams == WIDE_STREAMS_MAX ||
 	    !budget_is_ample())
 		return;
 	stream->is_wide = true;
