@@ -101,7 +101,7 @@ measure_task() (
 	install "${RACE[0]}" "$TMPDIR/race"
 	add_user "$TMPDIR/user"
 	install -d -o "$USER_ID" "$work"
-	cd "$work"
+	cd "$work" || exit
 	race "$@"
 	compare '`task --allow`, as root' bubblewrap 0 1
 	RACE=("${AS_USER[@]}" env "HOME=$TMPDIR/user" "$TMPDIR/race")

@@ -139,7 +139,7 @@ CHANGES='echo new >/etc/added; echo new >edited; rm removed; rm -r tree; mkdir t
 	in_pod() { config --arg id "$pause" '.annotations["io.kubernetes.cri.sandbox-id"] = $id'; }
 	member() {
 		busybox_bundle "member-$1"
-		set_network "/proc/$(ID=$pause state_of .pid)/ns/net"
+		set_network "/proc/$(runtime state "$pause" | jq .pid)/ns/net"
 		in_pod
 		bind_mount "$WORK" /mnt/work "${@:2}"
 	}
@@ -165,8 +165,7 @@ CHANGES='echo new >/etc/added; echo new >edited; rm removed; rm -r tree; mkdir t
 	assert_contains 'C /mnt/work/edited' 'D /mnt/work/removed'
 	runtime delete "$ID"
 	assert_equal "$(find "$WORK" -printf '%p %s %C@\n')" "$before"
-	ID=$pause
-	runtime delete --force "$ID"
+	runtime delete --force "$pause"
 	assert_nothing_left
 	not grep -F "$STATE" /proc/self/mountinfo
 }
