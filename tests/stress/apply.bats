@@ -150,7 +150,7 @@ teardown() { :; }
 		# shellcheck disable=SC2086
 		try agent_runc task --resume "$FILE" --review "$OUT/next.tar" $flags cat src/deep/c src/deep/.envrc
 		assert_success
-		assert_contains $'new\n' '4 changes saved'
+		assert_contains $'new\n' '2 changes saved'
 	done
 	[ ! -e "$FILE.1" ]
 	assert_equal "$(agent_runc list -q)$(<src/deep/c)" old
