@@ -36,6 +36,7 @@ archived() { tar -tf "$(archive)" | LC_ALL=C sort | paste -sd ' '; }
 
 # start_task SCRIPT [FLAG...]: waits until it prints "ready". It reads from $GATE, and leads a process group, $TASK.
 start_task() {
+	: >"$BUNDLE/output"
 	setsid "${CALLER[@]}" "$INSTALLED" task --name "$ID" "${@:2}" -- sh -c "$1" <>"$GATE" >"$BUNDLE/output" 2>&1 3>&- 4>&- &
 	TASK=$!
 	await has_printed ready

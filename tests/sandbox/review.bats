@@ -36,6 +36,7 @@ entries() { tar -tf "$1" | paste -sd ' '; }
 
 # start_task [FLAG...]: it makes two changes, then waits for finish_task. It leads a process group, $TASK.
 start_task() {
+	: >"$BUNDLE/output"
 	setsid "${CALLER[@]}" "$INSTALLED" task --name "$ID" "$@" -- sh -c 'echo new >added; rm removed; echo ready; read -r _ || sleep 600' \
 		<>"$GATE" >"$BUNDLE/output" 2>&1 3>&- 4>&- &
 	TASK=$!
