@@ -104,8 +104,8 @@ static bool is_skeleton(const struct hook_context *context, const struct host_mo
 	       path_below(context->config->root.path, context->config->bundle);
 }
 
-static int confine_host_mount(const struct host_mount *host_mount, const struct path_ancestry *state,
-                              const struct path_ancestry *audit)
+static int confine_host_mount(const struct hook_context *context, const struct host_mount *host_mount,
+                              const struct path_ancestry *state, const struct path_ancestry *audit)
 {
 	bool is_directory = S_ISDIR(host_mount->status.st_mode);
 	bool is_root = is_directory && file_may_be("/", &host_mount->status);
@@ -122,7 +122,8 @@ static int confine_host_mount(const struct host_mount *host_mount, const struct 
 		host_mount->mount->recursive_attributes.set |= MOUNT_ATTR_RDONLY;
 		host_mount->mount->recursive_attributes.clear &= ~(uint64_t)MOUNT_ATTR_RDONLY;
 	}
-	if (host_mount_shows(host_mount, state) || path_below(host_mount->source, state->path))
+	if (host_mount_shows(host_mount, state) ||
+	    (path_below(host_mount->source, state->path) && !is_skeleton(context, host_mount)))
 		return fail(
 			"%s would show the runtime's state in %s to a sandbox; bind less, or move the state with "
 			"--root",
@@ -185,7 +186,7 @@ int confine_files(struct hook_context *context, bool host_root, bool whole_proc)
 	    path_ancestry_of(context->creation->audit_directory, &audit) < 0)
 		return -1;
 	vector_for_each(host_mount, list)
-		if (!is_skeleton(context, host_mount) && confine_host_mount(host_mount, &state, &audit) < 0)
+		if (confine_host_mount(context, host_mount, &state, &audit) < 0)
 			return fail_within("%s", mount_label(host_mount->mount));
 	return protect_host_file(context, list);
 }

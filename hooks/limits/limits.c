@@ -130,8 +130,6 @@ static int limit_process(struct hook_context *context)
 {
 	struct process *process = context->launch->process;
 
-	if (!process)
-		return 0;
 	spare_gateway(context, process);
 	if (context->has_guest)
 		limit_guest_processes(context, process);

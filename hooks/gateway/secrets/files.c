@@ -40,31 +40,24 @@ const char *files_add_field(const char *name, const char *key, const char *host,
 	return added->placeholder;
 }
 
-bool files_have_fields(const char *name)
+/* With a HOST, only a field that names that host counts. */
+static bool has_field(const char *name, const char *host)
 {
 	const struct known_field *field;
 
 	LIST_FOREACH(field, &known_fields, link) {
 		const struct secret *secret = vault_find(field->placeholder);
 
-		if (secret && text_equal(secret->name, name))
+		if (secret && text_equal(secret->name, name) &&
+		    (!host || (field->host && field_host_covers(field->host, host))))
 			return true;
 	}
 	return false;
 }
 
-static bool has_own_field(const char *name, const char *host)
+bool files_have_fields(const char *name)
 {
-	const struct known_field *field;
-
-	LIST_FOREACH(field, &known_fields, link) {
-		const struct secret *secret = vault_find(field->placeholder);
-
-		if (field->host && field_host_covers(field->host, host) && secret &&
-		    text_equal(secret->name, name))
-			return true;
-	}
-	return false;
+	return has_field(name, NULL);
 }
 
 bool files_let_go(const struct secret *secret, const char *host)
@@ -74,7 +67,7 @@ bool files_let_go(const struct secret *secret, const char *host)
 	LIST_FOREACH(field, &known_fields, link) {
 		if (text_equal(field->placeholder, secret->placeholder))
 			return field->host ? field_host_covers(field->host, host)
-			                   : !has_own_field(secret->name, host);
+			                   : !has_field(secret->name, host);
 	}
 	return true;
 }

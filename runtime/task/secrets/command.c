@@ -48,12 +48,13 @@ static pairs safe_search_paths(const struct task *task)
 /* The file that the shell would run for WORD, or NULL. */
 static const char *program_for(const struct secret_command *command, const char *word)
 {
-	strings found = programs_named(word, pairs_get(&command->search_paths, "PATH"));
+	strings found;
 
 	if (text_after(word, "~/") && caller_home())
 		return pool_printf("%s%s", caller_home(), word + 1);
 	if (strchr(word, '/'))
 		return *word == '/' ? word : pool_printf("%s/%s", command->directory, word);
+	found = programs_named(word, pairs_get(&command->search_paths, "PATH"));
 	return *strings_argv(&found);
 }
 
