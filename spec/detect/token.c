@@ -157,14 +157,27 @@ const char *token_prefix(const char *value)
 	return is_web_token(value) ? "eyJ" : NULL;
 }
 
+/* Spares most words the walk through all formats. A host's root certificates alone have thousands. */
+static bool starts_like_token(const char *word)
+{
+	static bool openings[128][128]; /* by the first two characters */
+
+	if (!openings['e']['y']) {
+		openings['e']['y'] = true; /* a web token */
+		array_for_each(format, formats)
+			openings[toascii(format->prefix[0])][toascii(format->prefix[1])] = true;
+	}
+	return openings[toascii(word[0])][toascii(word[1])];
+}
+
 bool text_holds_token(const char *text)
 {
-	while (*text) {
-		size_t word = span(text, "", (size_t)-1);
+	for (bool in_word = false; *text; text++) {
+		bool is_alphanumeric = isalnum((unsigned char)*text);
 
-		if (word && token_prefix(text))
+		if (is_alphanumeric && !in_word && starts_like_token(text) && token_prefix(text))
 			return true;
-		text += word ?: 1;
+		in_word = is_alphanumeric;
 	}
 	return false;
 }

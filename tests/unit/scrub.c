@@ -153,8 +153,12 @@ static void tokens_have_prefixes(void **state)
 	assert_string_equal(token_prefix("sk-" FAKE), "sk-");
 	assert_string_equal(token_prefix("ghs_12345_eyJGQUtF.eyJGQUtF." FAKE), "ghs_");
 	assert_string_equal(token_prefix("SG.FAKE_FAKE-FAKEFAKEFAKE." FAKE), "SG.");
-	strings_for_each(prefix, &prefixes)
+	strings_for_each(prefix, &prefixes) {
 		assert_string_equal(token_prefix(pool_printf("%s" FAKE, prefix)) ?: "", prefix);
+		assert_true(text_holds_token(pool_printf("caf\xc3\xa9 g\xe8=%s" FAKE, prefix)));
+		assert_false(text_holds_token(pool_printf("x%s" FAKE, prefix)));
+	}
+	assert_true(text_holds_token("Bearer eyJGQUtF.eyJGQUtF." FAKE));
 	assert_false(text_holds_token(
 		"dapi_client AQ.1 SG.example.com bedrock-api-key-rotation-for-the-staging-account"));
 	assert_null(token_prefix("ghp_short"));
