@@ -15,6 +15,14 @@ setup() { suite=(env -i "PATH=/usr/sbin:/usr/bin:/sbin:/bin" ISOLATED=1 "RUNTIME
 	assert_lacks '# skip'
 }
 
+@test "the README's example, on cgroup v2 with its controllers delegated" {
+	require qemu-system-x86_64 cpio
+	try "$TOP/tests/rigs/guest" sh -c 'echo +pids +memory >/sys/fs/cgroup/cgroup.subtree_control && "$@"' - \
+		"$TOP/tests/rigs/isolate" "$TOP/contrib/quickstart" --demonstrate "$RUNTIME" 3>&- 4>&-
+	assert_success
+	assert_contains 'paste.example.net: none'
+}
+
 @test "cgroup v1 alone" {
 	[ -d /sys/fs/cgroup/unified ] || skip "this machine is not hybrid"
 	umount /sys/fs/cgroup/unified
