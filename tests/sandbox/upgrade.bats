@@ -237,6 +237,21 @@ restore_fixture() {
 	await grep -q '"pod":"job-x7k2p"' "$LOG"
 }
 
+@test "protected files, format 1: the record of an earlier release decides what is taken out" {
+	local record=$STATE/$ID/protected.json
+	mkdir "$BUNDLE/work" && echo 'export A=1' >"$BUNDLE/work/.envrc"
+	bind_mount "$BUNDLE/work" /work
+	annotate protect true
+	start_container
+	test -f "$FIXTURES/protected-$(jq .format "$record").json"
+	jq --slurpfile live "$record" '$live[0].trees[0] as $tree | .trees[0] += ($tree | {source, identity}) |
+		.trees[0].files[0] += ($tree.files[0] | {identity, version})' "$FIXTURES/protected-1.json" >"$BUNDLE/record"
+	mv "$BUNDLE/record" "$record"
+	exec_sh 'cd /work && touch deploy.sh .nvmrc .rvmrc' # only the fixture adds the first, and excepts the second
+	assert_deletable
+	assert_equal "$(find "$BUNDLE/work" -type f -printf '%P\n' | sort | xargs)" '.envrc .nvmrc'
+}
+
 @test "a later state format is refused, also by delete --force, and list goes on" {
 	local command
 	restore_fixture state-1/plain
