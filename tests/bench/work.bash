@@ -68,7 +68,8 @@ heading Work Under Time 'With no sandbox' Ratio
 measure "\`npm install\` of $PACKAGES packages" npm_project \
 	"npm install --registry $SITE --cache .cache --no-audit --no-fund --no-update-notifier" \
 	'' '--inspect allowed.test' '--isolation gvisor'
-measure '`git clone` of 300 MB' : "git clone -q $SITE/large.git" '' '--inspect allowed.test'
+# One clone differs from the next by a tenth.
+TURNS=$((3 * TURNS)) measure '`git clone` of 300 MB' : "git clone -q $SITE/large.git" '' '--inspect allowed.test'
 measure 'a C build' sources \
 	'find . -name "*.c" | xargs -P 2 -I{} cc -O2 -w -D_GNU_SOURCE -iquote . -I/usr/include/libmount -c {} -o {}.o' \
 	"--review $TMPDIR/review.tar" '--isolation gvisor'
