@@ -41,9 +41,10 @@ const char *helper_find(const char *program, const char *name)
 		if (faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) == 0)
 			return path;
 	}
-	error_set(0,
-	          "a sandbox needs the program %s, which is neither in %s nor beside %s; run `make install`",
-	          name, PKGLIBEXECDIR, program);
+	error_set(
+		0,
+		"a sandbox needs the program %s, which is neither in %s nor beside %s; install agent-runc again",
+		name, PKGLIBEXECDIR, program);
 	return NULL;
 }
 

@@ -114,7 +114,7 @@ namespace_of() { readlink "/proc/$1/ns/$2"; }
 	install -D "$RUNTIME" "$BUNDLE/bin/agent-runc"
 	install -D "${RUNTIME%/*}/agent-runc-supervisor" "$BUNDLE/libexec/agent-runc/agent-runc-supervisor"
 	[ ! -e /usr/local/libexec/agent-runc ] || skip 'agent-runc is installed'
-	RUNTIME=$BUNDLE/bin/agent-runc assert_refused agent-runc-gateway 'make install'
+	RUNTIME=$BUNDLE/bin/agent-runc assert_refused agent-runc-gateway 'install agent-runc again'
 	cp "${RUNTIME%/*}/agent-runc-gateway" "$BUNDLE/libexec/agent-runc"
 	RUNTIME=$BUNDLE/bin/agent-runc run_sh 'wget -qO- http://allowed.test'
 	assert_output 'hello from allowed.test'

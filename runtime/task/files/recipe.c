@@ -42,7 +42,7 @@ static int fail_unknown(const strings *directories, const char *name)
 				if (text_ends_with(file, SUFFIX))
 					strings_add(&known, pool_copy(file, strlen(file) - strlen(SUFFIX)));
 	if (!known.count)
-		return fail("there is no recipe \"%s\", nor any other; run `make install`", name);
+		return fail("there is no recipe \"%s\", nor any other; install agent-runc again", name);
 	strings_sort(&known);
 	return fail("there is no recipe \"%s\"; did you mean \"%s\"? These exist: %s", name,
 	            text_nearest(name, &known), strings_join(&known, " "));
