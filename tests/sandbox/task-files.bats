@@ -174,6 +174,19 @@ load ../lib/own_home
 	not grep -rq 0123456789abcdef "$DATA"
 }
 
+@test "a recipe's paths never leave the home" {
+	local path
+	for path in / /.. /../a /../~/a /a/../../~/a; do
+		echo '{"copy": ["~'"$path"'"]}' | put "$RECIPES/r.json"
+		agent_runc task --dry-run --use r true
+		assert_failure
+		assert_contains 'not below the home'
+	done
+	echo '{"copy": ["~/a/../b", "~/~/a"]}' | put "$RECIPES/r.json"
+	agent_runc task --dry-run --use r true
+	assert_success
+}
+
 @test "a new home gets a copy of the settings, without their secrets" {
 	echo '{"copy": ["~/.bot", "~/.absent", "~/.ssh"]}' | put "$RECIPES/r.json"
 	echo 'be brief' | put "$MINE/dotfiles/rules.md"

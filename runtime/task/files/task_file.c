@@ -157,9 +157,11 @@ static int read_optional(const struct task_grammar *grammar, const struct json *
 	return 0;
 }
 
+/* The two differ if the path climbs out, even to come back, as ~/../~/a does. */
 static bool is_below_home(const char *path)
 {
-	return text_after(path, "~/") && !text_empty(path_below(path_clean(pool_printf("/%s", path)), "/~"));
+	return text_after(path, "~/") &&
+	       text_equal(path_clean(path), pool_printf("/~%s", path_clean(path + strlen("~"))));
 }
 
 static int read_copy(const struct json *array, strings *ret)
