@@ -192,6 +192,7 @@ static int read_file(struct archive *archive, struct archive_entry *header, stru
 	cleanup_close int content = -1;
 
 	*status = *(struct stat *)allocated((void *)lib.archive_entry_stat(header));
+	status->st_mode &= S_IFMT | ALLPERMS; /* tar's field has room for more */
 	entry->offset = lib.archive_read_header_position(archive);
 	entry->target = pool_strdup(target);
 	if (!S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode) && !S_ISLNK(status->st_mode) &&

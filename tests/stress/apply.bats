@@ -35,6 +35,23 @@ teardown() { :; }
 	[ ! -e .agent-runc-apply ]
 }
 
+@test "bits that no mode has make no difference" {
+	craft added
+	python3 -c '
+import sys
+with open(sys.argv[1], "r+b") as archive:
+    header = bytearray(archive.read(512))
+    header[100:107], header[148:156] = b"0600644", b" " * 8
+    header[148:155] = b"%06o\0" % sum(header)
+    archive.seek(0)
+    archive.write(header)' "$FILE"
+	apply
+	assert_equal "$(stat -c %a added)" 644
+	apply --dry-run
+	assert_success
+	assert_lacks added
+}
+
 @test "a review that is cut short or damaged anywhere changes nothing" {
 	local at
 	review 'echo new | tee edited >added; rm removed'
