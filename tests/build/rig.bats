@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2016
 # The test internet itself: a denial test proves nothing if the records miss what arrives.
 
 load ../lib/all
@@ -62,4 +63,13 @@ setup() { internet_forget; }
 	CI=true try "$TOP/tests/run" "$suite"
 	assert_failure
 	assert_contains 'no-such-tool is not installed'
+}
+
+@test "an isolation starts from a cgroup with a space in its name" {
+	local cgroup
+	cgroup="$(findmnt -nl -t cgroup,cgroup2 -o TARGET | grep -v cpuset | tail -n 1)/my session"
+	mkdir "$cgroup"
+	try sh -c 'echo 0 >"$0/cgroup.procs" && exec "$@"' "$cgroup" "$TOP/tests/rigs/isolate" hostname
+	assert_output isolated
+	rmdir "$cgroup"
 }
