@@ -1,5 +1,5 @@
 # shellcheck disable=SC2034 # the suites use the variables
-# A repository as the workspace of `task`, for root or, in the variant "user", an ordinary user. Load user.bash too.
+# A repository as the workspace of `task`, for root or, in the variant "user", an ordinary user. Load task.bash too.
 
 protect_setup_file() {
 	require git
@@ -21,23 +21,9 @@ protect_setup() {
 	on_host 'git init -qb main; git config user.name A; git config user.email a@example.com; git commit -q --allow-empty -m first'
 }
 
-protect_teardown() {
-	local id
-	for id in $(agent_runc list -q); do agent_runc delete --force "$id"; done
-}
-
-agent_runc() { timeout --foreground -k 2 60 "${CALLER[@]}" "$INSTALLED" "$@" 3>&- 4>&-; }
 on_host() { "${CALLER[@]}" sh -ec "$1"; }
 # task SCRIPT [FLAG...]
 task() { try agent_runc task "${@:2}" -- sh -c "$1"; }
 files() { find . -mindepth 1 -path ./.git -prune -o -printf '%P\n' | LC_ALL=C sort | paste -sd ' '; }
 archive() { find /var/log/agent-runc "$BUNDLE/home" -path '*/protected/*.tar' 2>/dev/null; }
 archived() { tar -tf "$(archive)" | LC_ALL=C sort | paste -sd ' '; }
-
-# start_task SCRIPT [FLAG...]: waits until it prints "ready". It reads from $GATE, and leads a process group, $TASK.
-start_task() {
-	: >"$BUNDLE/output"
-	setsid "${CALLER[@]}" "$INSTALLED" task --name "$ID" "${@:2}" -- sh -c "$1" <>"$GATE" >"$BUNDLE/output" 2>&1 3>&- 4>&- &
-	TASK=$!
-	await has_printed ready
-}

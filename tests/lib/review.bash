@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# A workspace, $WORK, to review and to apply to, as root or as an ordinary user. Load user.bash first.
+# A workspace, $WORK, to review and to apply to, as root or as an ordinary user. Load task.bash first.
 
 review_setup() {
 	empty_bundle
@@ -14,7 +14,6 @@ review_setup() {
 }
 
 own() { chown -hR "$OWNER:$OWNER" "$BUNDLE"; }
-agent_runc() { timeout --foreground -k 2 60 "${CALLER[@]}" "$INSTALLED" "$@" 3>&- 4>&-; }
 apply() { try agent_runc apply "$FILE" "$@"; }
 
 # review SCRIPT [FLAG...]

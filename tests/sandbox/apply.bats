@@ -5,6 +5,7 @@
 
 load ../lib/all
 load ../lib/user
+load ../lib/task
 load ../lib/review
 
 setup_file() {

@@ -4,11 +4,12 @@
 
 load ../lib/all
 load ../lib/user
+load ../lib/task
 load ../lib/protect
 
 setup_file() { protect_setup_file; }
 setup() { protect_setup; }
-teardown() { protect_teardown; }
+teardown() { delete_tasks; }
 
 @test "changed, new and removed files are named and stay, and git's everyday changes are not named" {
 	on_host 'mkdir .vscode; echo old | tee .envrc .nvmrc .vscode/same .vscode/tasks.json'

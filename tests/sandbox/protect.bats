@@ -7,11 +7,12 @@
 
 load ../lib/all
 load ../lib/user
+load ../lib/task
 load ../lib/protect
 
 setup_file() { protect_setup_file; }
 setup() { protect_setup; }
-teardown() { protect_teardown; }
+teardown() { delete_tasks; }
 
 @test "what exists is read-only at any depth, and stays where it is" {
 	on_host 'mkdir -p .vscode a/b scripts; echo old | tee .envrc .vscode/tasks.json a/b/.envrc scripts/check tool

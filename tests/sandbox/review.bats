@@ -7,6 +7,7 @@
 
 load ../lib/all
 load ../lib/user
+load ../lib/task
 
 setup_file() {
 	install_runtime
@@ -25,23 +26,13 @@ setup() {
 	cd "$WORK" || return
 }
 
-teardown() {
-	local id
-	for id in $(agent_runc list -q); do agent_runc delete --force "$id"; done
-}
+teardown() { delete_tasks; }
 
-agent_runc() { timeout --foreground -k 2 30 "${CALLER[@]}" "$INSTALLED" "$@" 3>&- 4>&-; }
 review() { try agent_runc task --review "$OUT/r.tar" "${@:2}" -- sh -c "$1"; }
 entries() { tar -tf "$1" | paste -sd ' '; }
 
-# start_task [FLAG...]: it makes two changes, then waits for finish_task. It leads a process group, $TASK.
-start_task() {
-	: >"$BUNDLE/output"
-	setsid "${CALLER[@]}" "$INSTALLED" task --name "$ID" "$@" -- sh -c 'echo new >added; rm removed; echo ready; read -r _ || sleep 600' \
-		<>"$GATE" >"$BUNDLE/output" 2>&1 3>&- 4>&- &
-	TASK=$!
-	await has_printed ready
-}
+# start_changing [FLAG...]: a task that makes two changes, then waits for finish_task.
+start_changing() { start_task 'echo new >added; rm removed; echo ready; read -r _ || sleep 600' "$@"; }
 
 # shellcheck disable=SC2034 # the assertions read them
 await_task() {
@@ -86,7 +77,7 @@ assert_tidy() { await is_tidy && assert_nothing_left; }
 @test "TERM or HUP to the task and all its helpers still saves" {
 	local signal
 	for signal in TERM HUP; do
-		start_task --review "$OUT/$signal.tar"
+		start_changing --review "$OUT/$signal.tar"
 		# shellcheck disable=SC2046
 		kill -$signal $(helpers) "$TASK"
 		await_task
@@ -97,12 +88,12 @@ assert_tidy() { await is_tidy && assert_nothing_left; }
 }
 
 @test "KILL to all the helpers, or a delete, still saves" {
-	start_task --review "$OUT/killed.tar"
+	start_changing --review "$OUT/killed.tar"
 	# shellcheck disable=SC2046
 	kill -KILL $(helpers | tac) || :
 	await_task
 	assert_whole "$OUT/killed.tar"
-	start_task --review "$OUT/deleted.tar"
+	start_changing --review "$OUT/deleted.tar"
 	agent_runc delete --force "$ID"
 	await_task
 	assert_whole "$OUT/deleted.tar"
@@ -110,13 +101,13 @@ assert_tidy() { await is_tidy && assert_nothing_left; }
 }
 
 @test "KILL to the task ends the command and leaves nothing" {
-	start_task
+	start_changing
 	kill -KILL "$TASK"
 	assert_tidy
 }
 
 @test "KILL to the task's process group and its keeper still saves" {
-	start_task --review "$OUT/r.tar"
+	start_changing --review "$OUT/r.tar"
 	# shellcheck disable=SC2046
 	kill -KILL $(helpers -f agent-runc-keeper) -"$TASK"
 	assert_tidy
@@ -125,7 +116,7 @@ assert_tidy() { await is_tidy && assert_nothing_left; }
 }
 
 @test "KILL to the task and its guard ends the command, and diff has the changes" {
-	start_task --review "$OUT/r.tar"
+	start_changing --review "$OUT/r.tar"
 	kill -KILL "$(helpers -x agent-runc-task)" "$TASK"
 	await eval 'agent_runc list | grep -w stopped'
 	try agent_runc state "$ID"
@@ -137,7 +128,7 @@ assert_tidy() { await is_tidy && assert_nothing_left; }
 }
 
 @test "a workspace may be renamed, with the archive in it, or replaced" {
-	start_task --review "$WORK/r.tar"
+	start_changing --review "$WORK/r.tar"
 	mv "$WORK" "$BUNDLE/moved"
 	try agent_runc diff "$ID"
 	assert_contains "A $WORK/added" "D $WORK/removed"
@@ -156,16 +147,16 @@ assert_tidy() { await is_tidy && assert_nothing_left; }
 
 @test "the file may be deleted, or become a link or a directory" {
 	echo precious | tee "$OUT/gone.tar" >"$OUT/target"
-	start_task --review "$OUT/gone.tar"
+	start_changing --review "$OUT/gone.tar"
 	rm "$OUT/gone.tar"
 	finish_task
 	assert_whole "$OUT/gone.tar"
-	start_task --review "$OUT/link.tar"
+	start_changing --review "$OUT/link.tar"
 	ln -s target "$OUT/link.tar"
 	finish_task
 	assert_whole "$OUT/link.tar"
 	assert_equal "$(<"$OUT/target")" precious
-	start_task --review "$OUT/directory.tar"
+	start_changing --review "$OUT/directory.tar"
 	mkdir "$OUT/directory.tar"
 	finish_task
 	assert_contains "apply --patch $OUT/directory.tar.1"
@@ -173,7 +164,7 @@ assert_tidy() { await is_tidy && assert_nothing_left; }
 }
 
 @test "without the file's directory, the changes go to TMPDIR" {
-	start_task --review "$OUT/r.tar"
+	start_changing --review "$OUT/r.tar"
 	rmdir "$OUT"
 	finish_task
 	assert_status 1
@@ -187,7 +178,7 @@ assert_tidy() { await is_tidy && assert_nothing_left; }
 	mount -t tmpfs -o "size=256k,uid=$OWNER" tmpfs "$OUT"
 	CALLER+=(env "TMPDIR=$OUT")
 	echo earlier >"$OUT/r.tar"
-	start_task --review "$OUT/r.tar"
+	start_changing --review "$OUT/r.tar"
 	not cp /dev/zero "$OUT/filler"
 	[ "$VARIANT" = root ] || kill -KILL "$(helpers -f agent-runc-keeper)"
 	finish_task
@@ -271,7 +262,7 @@ assert_tidy() { await is_tidy && assert_nothing_left; }
 	local odd=$'caf\xe9' names=($'\xff\xfe' $'e\xcc\x81' $'\xed\xa0\x80' '\xe9') name
 	mv "$WORK" "$BUNDLE/$odd"
 	cd "$BUNDLE/$odd"
-	start_task --review "$OUT/$odd.tar"
+	start_changing --review "$OUT/$odd.tar"
 	agent_runc state "$ID" | iconv -f UTF-8 | jq -e .id
 	assert_equal "$(agent_runc exec "$ID" pwd)" "$BUNDLE/$odd"
 	agent_runc exec "$ID" sh -c 'for name; do echo new >"$name"; ln -s "$name" "$name.link"; done' - "${names[@]}"

@@ -6,6 +6,7 @@
 
 load ../lib/all
 load ../lib/user
+load ../lib/task
 
 setup_file() {
 	internet_start
@@ -25,7 +26,6 @@ setup() {
 	internet_forget
 }
 
-agent_runc() { timeout --foreground -k 2 30 "${CALLER[@]}" "$INSTALLED" "$@" 3>&- 4>&-; }
 task() { try agent_runc task "$@"; }
 task_sh() { task "${@:2}" -- sh -c "$1"; }
 

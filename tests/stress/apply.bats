@@ -6,6 +6,7 @@
 
 load ../lib/all
 load ../lib/user
+load ../lib/task
 load ../lib/review
 
 setup_file() {

@@ -6,11 +6,12 @@
 
 load ../lib/all
 load ../lib/user
+load ../lib/task
 load ../lib/protect
 
 setup_file() { protect_setup_file; }
 setup() { protect_setup; }
-teardown() { protect_teardown; }
+teardown() { delete_tasks; }
 
 @test "apply brings back what is named" {
 	task 'mkdir -p a/.vscode; echo new | tee .envrc a/.vscode/tasks.json; git config core.pager less' --protect
