@@ -119,6 +119,15 @@ measure_v2() {
 	compare 'plain container, on cgroup v2 alone' crun 0 1
 }
 
+# Less than any runtime must do.
+measure_floor() {
+	stock_bundle
+	race "$(command -v unshare) -mnpuif true" "$CRUN_ALONE run -b $BUNDLE job"
+	echo "For scale: \`unshare -mnpuif true\`, with no mount and no cgroup," \
+		"takes $(calculate "${MEDIAN[0]} / ${MEDIAN[1]}") of crun without cgroups."
+}
+
+floor=$(measure_floor)
 heading Work Peer agent-runc Peer Median p99
 measure_task
 measure_run
@@ -126,3 +135,4 @@ measure_steps
 measure_secret
 measure_gvisor
 measure_v2
+printf '\n%s\n' "$floor"
