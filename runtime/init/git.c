@@ -19,6 +19,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "spec/policy/variables.h"
+
 #define PATHS_MAX 4096
 #define REPOSITORIES_MAX 64
 #define SCRIPT_SECONDS 10
@@ -145,7 +147,7 @@ void git_pass_over_masks(void)
 	const char *earlier = getenv("GIT_CONFIG_PARAMETERS");
 	size_t count = 0;
 
-	snprintf(list, sizeof(list), "%s,%s", getenv("AGENT_RUNC_SCRUBBED") ?: "",
+	snprintf(list, sizeof(list), "%s,%s", getenv(SCRUBBED_VARIABLE) ?: "",
 	         getenv(PLACEHOLDER_FILES_VARIABLE) ?: "");
 	unsetenv(PLACEHOLDER_FILES_VARIABLE);
 	for (char *rest = list, *name; count < PATHS_MAX && (name = strsep(&rest, ","));)

@@ -3,8 +3,7 @@
  *
  *	runtime                          init
  *	        -- struct job_start ---->  once, first
- *	        -- bool ---------------->  whether the command has the terminal; read at the start and at
- *SIGCONT
+ *	        -- bool ---------------->  whether the command has the terminal; read then and at SIGCONT
  *	        <- int ------------------  a status from waitpid: the command stopped, continued or ended
  */
 #pragma once
@@ -12,8 +11,7 @@
 #include <signal.h>
 #include <stdbool.h>
 
-/* A config asks for the socket by having this variable. The runtime sets it to the descriptor's number. */
-#define JOB_VARIABLE "_AGENT_RUNC_JOB"
+#include "spec/policy/variables.h"
 
 /* What the command would have inherited from the caller. */
 struct job_start {

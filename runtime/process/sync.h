@@ -1,6 +1,6 @@
 /*
  * What a new container process and its parent say to each other. Either may answer with MESSAGE_ERROR, and
- *the child exits when its parent is gone.
+ * the child exits when its parent is gone.
  *
  *	parent                                  child
  *	                 <--- SYNC_BORN ------  the go-between, if namespaces are joined: .number is the pid
@@ -8,8 +8,8 @@
  *	                 <--- SYNC_UNSHARED --
  *	AT_SPAWNED
  *	                 ---- SYNC_PROCEED -->  carries .number v1 cgroups, and perhaps a network to move to
- *	                 <--- SYNC_WANT_SOURCE  .number is the mount, or -1 for the root; may carry a tree to
- *id-map
+ *	                 <--- SYNC_WANT_SOURCE  .number is the mount, or -1 for the root;
+ *	                                        may carry a tree to id-map
  *	                 ---- MESSAGE_DONE -->  carries it
  *	                 <--- SYNC_MOUNTED ---  only if there are prestart or createRuntime hooks
  *	                 ---- MESSAGE_DONE -->

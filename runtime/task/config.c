@@ -8,8 +8,6 @@
 #include "base/text.h"
 #include "hooks/hook.h"
 #include "hooks/layers/ephemeral.h"
-#include "runtime/init/git.h"
-#include "runtime/init/job.h"
 #include "runtime/task/home/home.h"
 #include "runtime/task/nesting.h"
 #include "runtime/task/task.h"

@@ -18,6 +18,7 @@ libspec_a_SOURCES += \
 	spec/policy/update.c spec/policy/update.h \
 	spec/policy/validate.c \
 	spec/policy/values.c spec/policy/values.h \
+	spec/policy/variables.h \
 	spec/policy/verdict.c spec/policy/verdict.h
 
 include spec/policy/git/Makefile.inc

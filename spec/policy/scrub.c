@@ -54,7 +54,7 @@ static bool policy_keeps(const struct policy *policy, const char *name)
 static bool policy_removes(const struct policy *policy, const char *name)
 {
 	/* `task` sets these for its init, which takes them away. */
-	if (text_equal(name, "_AGENT_RUNC_JOB") || text_equal(name, "AGENT_RUNC_PLACEHOLDER_FILES"))
+	if (text_equal(name, JOB_VARIABLE) || text_equal(name, PLACEHOLDER_FILES_VARIABLE))
 		return false;
 	strings_for_each(pattern, &policy->scrub_env)
 		if (text_equal(pattern, "*") ? !is_essential(name)

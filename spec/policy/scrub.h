@@ -2,8 +2,7 @@
 #pragma once
 
 #include "spec/policy/policy.h"
-
-#define SCRUBBED_VARIABLE "AGENT_RUNC_SCRUBBED"
+#include "spec/policy/variables.h"
 
 /* Something that the task does not get. It never holds a value. */
 struct removal {
