@@ -96,7 +96,9 @@ static int choose_workspace(struct task *task)
 
 	if (resolve_shown(task, "--workspace", given.workspace ?: ".", &task->workspace) < 0)
 		return -1;
-	if (stat(task->workspace, &status) < 0 || !S_ISDIR(status.st_mode))
+	if (stat(task->workspace, &status) < 0)
+		return fail_errno("--workspace: %s", task->workspace);
+	if (!S_ISDIR(status.st_mode))
 		return fail("--workspace: %s is not a directory; name one", task->workspace);
 	task->uid = geteuid() ?: status.st_uid;
 	task->gid = geteuid() ? getegid() : status.st_gid;

@@ -162,6 +162,16 @@ paste_hint() { eval "HINT=($(sed -n "s/^agent-runc: $1[^:]*: //p" <<<"$output"))
 	assert_error '--time: "2s" goes beyond'
 }
 
+@test "a workspace that is a file, or is out of the user's reach, is refused with the cause" {
+	touch file
+	task --workspace file true
+	assert_error "--workspace: $WORK/file is not a directory"
+	install -d -m 700 "$BUNDLE/closed"
+	enter closed/project
+	task true
+	assert_error "--workspace: $WORK: permission denied"
+}
+
 @test "hints work when they are pasted, and --secret comes before --keep" {
 	local names=('a[1]' $'caf\xe9 \'s')
 	plant "${names[@]}"
