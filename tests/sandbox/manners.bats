@@ -116,8 +116,8 @@ same_on_terminal() { compare python3 -S -c "$(<"$TOP/tests/lib/typist.py")" && a
 		kill -CONT $!; echo >go; wait $! 2>/dev/null; echo status $?
 	EOT
 	assert_contains 'status 5'
-	cd "$(mktemp -d -p "$BUNDLE")" && chown "$OWNER:$OWNER" .
-	try timeout -s KILL 30 "${CALLER[@]}" "$INSTALLED" task --time 100ms -- sh -c 'kill -STOP $$'
+	SCRIPT='$T sh -c "kill -STOP \$\$"'
+	output=$(play "$INSTALLED task --time 100ms --" timeout -s KILL 30)
 	assert_contains 'time limit'
 }
 
