@@ -127,6 +127,7 @@ measure_floor() {
 		"takes $(calculate "${MEDIAN[0]} / ${MEDIAN[1]}") of crun without cgroups."
 }
 
+# Measured first, since measure_v2 takes the other hierarchies away.
 floor=$(measure_floor)
 heading Work Peer agent-runc Peer Median p99
 measure_task
