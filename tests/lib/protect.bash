@@ -10,7 +10,7 @@ protect_setup_file() {
 protect_setup() {
 	local owner=0
 	empty_bundle
-	WORK=$BUNDLE/project GATE=$BUNDLE/gate
+	WORK=$BUNDLE/project GATE=$BUNDLE/gate CALL_SECONDS=60
 	CALLER=(env "HOME=$BUNDLE/home" LC_ALL=C)
 	[ "${VARIANT:-}" != user ] || CALLER+=("${AS_USER[@]}") owner=$USER_ID
 	rm -rf /var/log/agent-runc/protected

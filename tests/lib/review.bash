@@ -5,6 +5,8 @@ review_setup() {
 	empty_bundle
 	WORK=$BUNDLE/project OUT=$BUNDLE/out OWNER=0
 	FILE=$OUT/r.tar
+	# shellcheck disable=SC2034 # task.bash reads it
+	CALL_SECONDS=60
 	CALLER=(env HOME=/run/home LC_ALL=C)
 	[ "${VARIANT:-user}" = root ] || CALLER+=("${AS_USER[@]}") OWNER=$USER_ID
 	mkdir -p "$WORK"/{src/deep,tree,again} "$OUT"

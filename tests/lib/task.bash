@@ -1,7 +1,7 @@
 # shellcheck disable=SC2034 # the suites use the variables
 # The installed runtime, called through "${CALLER[@]}". Load user.bash first.
 
-agent_runc() { timeout --foreground -k 2 60 "${CALLER[@]}" "$INSTALLED" "$@" 3>&- 4>&-; }
+agent_runc() { timeout --foreground -k 2 "${CALL_SECONDS:-30}" "${CALLER[@]}" "$INSTALLED" "$@" 3>&- 4>&-; }
 
 # start_task SCRIPT [FLAG...]: waits until it prints "ready". It reads from $GATE, and leads a process group, $TASK.
 start_task() {

@@ -4,6 +4,7 @@
 
 load ../lib/all
 load ../lib/user
+load ../lib/task
 
 setup_file() {
 	internet_start
@@ -13,6 +14,8 @@ setup_file() {
 
 setup() {
 	empty_bundle
+	# shellcheck disable=SC2034 # task.bash reads it
+	CALLER=(env HOME=/run/home XDG_RUNTIME_DIR=/run/home setpriv --reuid "$USER_ID" --regid "$USER_ID" --clear-groups)
 	chmod 1777 "$TMPDIR"
 	enter 'My Project, v[1]*'
 	internet_forget
@@ -24,10 +27,6 @@ enter() {
 	cd "$WORK" || return
 }
 
-agent_runc() {
-	timeout --foreground -k 2 30 env HOME=/run/home XDG_RUNTIME_DIR=/run/home \
-		setpriv --reuid "$USER_ID" --regid "$USER_ID" --clear-groups "$INSTALLED" "$@" 3>&- 4>&-
-}
 task() { try agent_runc task "$@"; }
 
 # Each file holds its own name.

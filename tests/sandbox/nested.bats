@@ -5,6 +5,7 @@
 
 load ../lib/all
 load ../lib/user
+load ../lib/task
 
 setup_file() {
 	require bwrap
@@ -15,15 +16,14 @@ setup_file() {
 
 setup() {
 	empty_bundle
-	WORK=$BUNDLE/project CALLER=(env) OWNER=0
-	[ "$VARIANT" = root ] || CALLER=("${AS_USER[@]}") OWNER=$USER_ID
+	WORK=$BUNDLE/project CALLER=(env HOME=/run/home) OWNER=0
+	[ "$VARIANT" = root ] || CALLER+=("${AS_USER[@]}") OWNER=$USER_ID
 	install -d -m 700 -o "$OWNER" -g "$OWNER" "$WORK"
 	chmod 1777 "$TMPDIR"
 	cd "$WORK" || return
 	internet_forget
 }
 
-agent_runc() { timeout --foreground -k 2 30 env HOME=/run/home "${CALLER[@]}" "$INSTALLED" "$@" 3>&- 4>&-; }
 task_sh() { try agent_runc task "${@:2}" -- sh -c "$1"; }
 
 @test "bubblewrap starts with its own /proc, and its files belong to the workspace's owner" {
